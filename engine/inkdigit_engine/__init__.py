@@ -1,0 +1,1 @@
+"""Decoding, ink finding and inference. Import the modules by name: this one stays light."""

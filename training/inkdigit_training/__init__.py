@@ -1,0 +1,1 @@
+"""Datasets, networks, fitting and export."""
