@@ -1,0 +1,75 @@
+"""Makes a page of a raster: reduced, opaque, grey where it has no colour, and upright."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import cv2
+from cv2.typing import MatLike
+
+from inkdigit_engine.decode.alpha import flatten
+from inkdigit_engine.decode.raster import Raster, reduction
+from inkdigit_engine.page import Page, Pixels
+
+# For each EXIF orientation: whether to transpose, and then which way OpenCV should flip.
+_TURNS = {
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
+}
+
+
+def page_of(raster: Raster, max_side: int) -> Page:
+    pixels: MatLike = raster.pixels
+    rows, columns = pixels.shape[:2]
+    width, height = raster.full_size or (columns, rows)
+    if rows > max_side or columns > max_side:
+        pixels = _reduced(pixels, reduction(max(rows, columns), max_side))
+    if pixels.ndim == 3:
+        pixels = _grey_or_rgb(pixels)
+    if raster.orientation != 1:
+        transposed, flip = _TURNS[raster.orientation]
+        if transposed:
+            pixels, width, height = cv2.transpose(pixels), height, width
+        if flip is not None:
+            pixels = cv2.flip(pixels, flip)
+    return Page(cast(Pixels, pixels), width, height)
+
+
+def _reduced(pixels: MatLike, factor: int) -> MatLike:
+    if factor == 1:
+        return pixels
+    if pixels.ndim == 2 or pixels.shape[2] == 3 or pixels[..., -1].min() == 255:
+        return _averaged(pixels, factor)
+    # The colour of a transparent pixel is arbitrary, and must not leak into the average.
+    if pixels.shape[2] == 2:
+        grey, alpha = cv2.split(pixels)
+        pixels = cv2.merge([grey, grey, grey, alpha])
+    weighted = _averaged(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA), factor)
+    return cv2.cvtColor(weighted, cv2.COLOR_mRGBA2RGBA)
+
+
+def _averaged(pixels: MatLike, factor: int) -> MatLike:
+    # Area averaging keeps a hairline as a faint stroke; given as a factor, it is also quick.
+    fy, fx = (1 / min(factor, side) for side in pixels.shape[:2])
+    return cv2.resize(pixels, None, fx=fx, fy=fy, interpolation=cv2.INTER_AREA)
+
+
+def _grey_or_rgb(pixels: MatLike) -> MatLike:
+    planes = cv2.split(pixels)
+    if len(planes) == 3:
+        return planes[0] if _are_equal(planes) else pixels
+    colours, alpha = planes[:-1], planes[-1]
+    if len(colours) == 3 and _are_equal(colours):
+        colours = colours[:1]
+    if alpha.tobytes() != b"\xff" * alpha.size:
+        colours = flatten(colours, alpha)
+    return colours[0] if len(colours) == 1 or _are_equal(colours) else cv2.merge(colours)
+
+
+def _are_equal(planes: Sequence[MatLike]) -> bool:
+    # On a small tile, comparing bytes is several times quicker than any array operation.
+    return planes[0].tobytes() == planes[1].tobytes() == planes[2].tobytes()

@@ -1,0 +1,54 @@
+"""PDF, rendered by PDFium."""
+
+import math
+import threading
+from contextlib import closing
+
+import pypdfium2 as pdfium
+
+from inkdigit_engine.decode import jpeg
+from inkdigit_engine.decode.raster import Raster, reduction
+from inkdigit_engine.decode.refusals import check_single, check_size
+from inkdigit_engine.errors import ImageError
+from inkdigit_engine.result import Cause
+
+# A page has no pixels of its own, so sizes and boxes refer to it at 300 dots an inch.
+_PIXELS_PER_POINT = 300 / 72
+_TRAILER_BYTES = 1024
+_LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+# PDFium is not thread-safe, even across documents.
+_PDFIUM = threading.Lock()
+
+
+def read(data: bytes, max_side: int) -> Raster:
+    # PDFium would rebuild a truncated file, and draw what is left of it.
+    if b"%%EOF" not in data.rstrip(b"\0")[-_TRAILER_BYTES:]:
+        raise EOFError("it ends early")
+    with _PDFIUM, closing(_open(data)) as document:
+        check_single(len(document), "PDF")
+        document.init_forms()
+        return _render(document[0], max_side)
+
+
+def _open(data: bytes) -> pdfium.PdfDocument:
+    try:
+        return pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code not in _LOCKED:
+            raise
+        raise ImageError(
+            Cause.UNSUPPORTED, "The PDF file needs a password. Save a copy without one."
+        ) from error
+
+
+def _render(page: pdfium.PdfPage, max_side: int) -> Raster:
+    for picture in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
+        check_size(*picture.get_px_size())
+        if picture.get_filters() == ["DCTDecode"]:
+            # PDFium draws a damaged scan without complaint.
+            jpeg.read(bytes(picture.get_data()), max_side=1)
+    width, height = (math.ceil(side * _PIXELS_PER_POINT) for side in page.get_size())
+    factor = reduction(max(width, height), max_side)
+    check_size(width // factor, height // factor)
+    with closing(page.render(_PIXELS_PER_POINT / factor, rev_byteorder=True)) as bitmap:
+        return Raster(bitmap.to_numpy()[..., :3].copy(), full_size=(width, height))

@@ -1,0 +1,45 @@
+"""The refusals that several formats share, each worded once."""
+
+from inkdigit_engine.errors import ImageError
+from inkdigit_engine.limits import MAX_IMAGE_PIXELS
+from inkdigit_engine.result import Cause
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a declared size that is over the limit, before any pixel is decoded."""
+    if width * height > MAX_IMAGE_PIXELS:
+        raise ImageError(
+            Cause.TOO_LARGE,
+            f"{width:,} x {height:,} pixels is over the limit of "
+            f"{MAX_IMAGE_PIXELS // 10**6} million. Scan or save it at a lower resolution.",
+        )
+
+
+def check_single(count: int, kind: str, parts: str = "pages") -> None:
+    if count > 1:
+        raise ImageError(
+            Cause.UNSUPPORTED,
+            f"The {kind} file has {count:,} {parts}, and one file gives one answer. "
+            "Save each as a file of its own.",
+        )
+
+
+def animated(kind: str) -> ImageError:
+    return ImageError(
+        Cause.UNSUPPORTED,
+        f"The {kind} file is an animation. Save the frame that you want as a still image.",
+    )
+
+
+def failed(subject: str, error: Exception) -> ImageError:
+    """Return the refusal for whatever a decoder raised, which may be of any type."""
+    # Pillow is matched by name because it may not have been imported.
+    if isinstance(error, MemoryError) or type(error).__name__ == "DecompressionBombError":
+        return ImageError(
+            Cause.TOO_LARGE, f"The {subject} is too large to decode. Save it at a lower resolution."
+        )
+    detail = " ".join(str(error).split()).rstrip(".")[:200] or type(error).__name__
+    return ImageError(
+        Cause.UNREADABLE,
+        f"The {subject} is truncated or corrupt ({detail}). Copy or export it again.",
+    )
