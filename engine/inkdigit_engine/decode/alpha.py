@@ -28,7 +28,7 @@ def flatten(planes: Sequence[MatLike], alpha: MatLike) -> list[MatLike]:
     """Return one grey or three colour planes as they look on a fitting backdrop."""
     _, solid = cv2.threshold(alpha, cv2.minMaxLoc(alpha)[1] / 2, 255, cv2.THRESH_BINARY)
     area = cv2.countNonZero(solid)
-    clear = ~alpha
+    clear = cv2.bitwise_not(alpha)
     if area and _is_sheet(planes, solid, area):
         papers = _papers(planes, solid)
         return [
@@ -48,7 +48,7 @@ def _weighted(plane: MatLike, weight: MatLike) -> MatLike:
 def _is_light(planes: Sequence[MatLike], solid: MatLike, area: int) -> bool:
     grey = planes[0] if len(planes) == 1 else cv2.cvtColor(cv2.merge(planes), cv2.COLOR_RGB2GRAY)
     _, dark = cv2.threshold(grey, 127, 255, cv2.THRESH_BINARY_INV)
-    return cv2.countNonZero(dark & solid) < _DARK_SHARE * area
+    return cv2.countNonZero(cv2.bitwise_and(dark, solid)) < _DARK_SHARE * area
 
 
 def _is_sheet(planes: Sequence[MatLike], solid: MatLike, area: int) -> bool:
@@ -66,7 +66,7 @@ def _is_sheet(planes: Sequence[MatLike], solid: MatLike, area: int) -> bool:
     if _is_marked(planes, _inner(solid)):
         return not slender or share >= _SMALL_SHARE
     # In one flat colour it is a blank sheet, unless the holes in it are the writing.
-    has_holes = cv2.countNonZero(_inner(hull) & ~solid) > 0
+    has_holes = cv2.countNonZero(cv2.subtract(_inner(_inner(hull)), solid)) > 0
     return share >= _BLANK_SHEET_SHARE and not slender and not has_holes
 
 
@@ -88,9 +88,10 @@ def _papers(planes: Sequence[MatLike], solid: MatLike) -> list[MatLike]:
     known = inner if inner.any() else solid
     # Each known pixel is labelled in reading order, and every other takes its nearest one's label.
     _, nearest = cv2.distanceTransformWithLabels(
-        ~known, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        cv2.bitwise_not(known), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    grid = cv2.resize(nearest, (_PAPER_GRID, _PAPER_GRID), interpolation=cv2.INTER_NEAREST) - 1
+    labels = cv2.resize(nearest, (_PAPER_GRID, _PAPER_GRID), interpolation=cv2.INTER_NEAREST)
+    grid = labels.astype(np.intp) - 1
     return [
         cv2.resize(cv2.medianBlur(plane[known > 0][grid], _PAPER_WINDOW), solid.shape[::-1])
         for plane in planes

@@ -20,6 +20,8 @@ _TURNS = {
     7: (True, -1),
     8: (True, 0),
 }
+_FROM_GREY = {3: cv2.COLOR_GRAY2RGB, 4: cv2.COLOR_GRAY2RGBA}
+_TILE_SAMPLES = 64 * 64 * 4
 
 
 def page_of(raster: Raster, max_side: int) -> Page:
@@ -59,17 +61,22 @@ def _averaged(pixels: MatLike, factor: int) -> MatLike:
 
 
 def _grey_or_rgb(pixels: MatLike) -> MatLike:
+    if pixels.size <= _TILE_SAMPLES and (expansion := _FROM_GREY.get(pixels.shape[2])):
+        # Calls cost more than pixels do on a tile, and this asks "opaque?" and "grey?" in one.
+        grey = pixels[..., 0].copy()
+        if cv2.cvtColor(grey, expansion).tobytes() == pixels.tobytes():
+            return grey
     planes = cv2.split(pixels)
     if len(planes) == 3:
         return planes[0] if _are_equal(planes) else pixels
     colours, alpha = planes[:-1], planes[-1]
     if len(colours) == 3 and _are_equal(colours):
         colours = colours[:1]
-    if alpha.tobytes() != b"\xff" * alpha.size:
+    if cv2.minMaxLoc(alpha)[0] < 255:
         colours = flatten(colours, alpha)
     return colours[0] if len(colours) == 1 or _are_equal(colours) else cv2.merge(colours)
 
 
 def _are_equal(planes: Sequence[MatLike]) -> bool:
-    # On a small tile, comparing bytes is several times quicker than any array operation.
-    return planes[0].tobytes() == planes[1].tobytes() == planes[2].tobytes()
+    red, green, blue = planes
+    return not (cv2.norm(red, green, cv2.NORM_INF) or cv2.norm(red, blue, cv2.NORM_INF))

@@ -8,6 +8,8 @@ from inkdigit_engine.decode.raster import Raster, reduction
 from inkdigit_engine.decode.refusals import check_size
 
 _METADATA = b"\xff\xe1"
+# EXIF belongs at the very start, and searching a whole photo for it takes milliseconds.
+_METADATA_WITHIN = 2**18
 _END = b"\xff\xd9"
 # What libjpeg says of files that are whole, but that some cameras write carelessly, and what
 # TurboJPEG says of the samplings that only plain libjpeg takes.
@@ -41,7 +43,7 @@ def _read_strictly(data: bytes, max_side: int) -> Raster:
         min_height=-(-height // scale),
     )
     orientation = 1
-    if _METADATA in data:
+    if data.find(_METADATA, 0, _METADATA_WITHIN) >= 0:
         from inkdigit_engine.decode import pillow
 
         orientation = pillow.stored_orientation(data, "JPEG")

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PIL import Image
+from PIL import _imaging
 
 _Handler = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p)
 # The handler is one for the whole process.
@@ -16,7 +16,7 @@ _HANDLER = threading.Lock()
 def errors_raised() -> Iterator[None]:
     """Print nothing, and raise for damage that libtiff decodes past, as it does in a fax."""
     # Where libtiff is linked statically, as on Windows, its handler is out of reach.
-    set_handler = getattr(ctypes.CDLL(Image.core.__file__), "TIFFSetErrorHandler", None)
+    set_handler = getattr(ctypes.CDLL(_imaging.__file__), "TIFFSetErrorHandler", None)
     if set_handler is None:
         yield
         return

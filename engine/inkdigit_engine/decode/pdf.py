@@ -1,6 +1,5 @@
 """PDF, rendered by PDFium."""
 
-import math
 import threading
 from contextlib import closing
 
@@ -47,8 +46,10 @@ def _render(page: pdfium.PdfPage, max_side: int) -> Raster:
         if picture.get_filters() == ["DCTDecode"]:
             # PDFium draws a damaged scan without complaint.
             jpeg.read(bytes(picture.get_data()), max_side=1)
-    width, height = (math.ceil(side * _PIXELS_PER_POINT) for side in page.get_size())
+    width, height = (round(side * _PIXELS_PER_POINT) or 1 for side in page.get_size())
     factor = reduction(max(width, height), max_side)
     check_size(width // factor, height // factor)
-    with closing(page.render(_PIXELS_PER_POINT / factor, rev_byteorder=True)) as bitmap:
+    # The bitmap's size is rounded up, so a rounding error would add a row and blur the scan.
+    scale = _PIXELS_PER_POINT / factor * (1 - 1e-6)
+    with closing(page.render(scale, rev_byteorder=True)) as bitmap:
         return Raster(bitmap.to_numpy()[..., :3].copy(), full_size=(width, height))

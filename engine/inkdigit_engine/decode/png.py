@@ -28,7 +28,8 @@ def read(data: bytes) -> Raster:
         raise ValueError("it has no header")
     check_size(width, height)
     bare, extras = _split(data)
-    pixels = pyspng.load(bare)
+    # libspng gives grey + alpha only as RGBA.
+    pixels = pyspng.load(bare, "RGBA" if colour_type == _HAS_ALPHA else None)
     if depth == 16 and not colour_type & _HAS_ALPHA:
         # pyspng adds an alpha channel to every 16-bit image.
         pixels = pixels[..., :3] if colour_type & _HAS_COLOUR else pixels[..., 0]
@@ -42,7 +43,7 @@ def read(data: bytes) -> Raster:
             pixels = _without_colour(pixels, extras[b"tRNS"], depth)
         if b"eXIf" in extras:
             orientation = _orientation(data)
-    return Raster(eight_bit(pixels) if depth == 16 else pixels, orientation)
+    return Raster(eight_bit(pixels) if pixels.itemsize == 2 else pixels, orientation)
 
 
 def _split(data: bytes) -> tuple[bytes, dict[bytes, bytes]]:
@@ -50,8 +51,8 @@ def _split(data: bytes) -> tuple[bytes, dict[bytes, bytes]]:
 
     pyspng verifies no checksum, and gives up on flaws in metadata that viewers overlook.
     """
-    extras = {}
-    kept = []
+    extras: dict[bytes, bytes] = {}
+    kept: list[bytes] = []
     kept_from = 0
     start = _SIGNATURE_LENGTH
     last_start = len(data) - 12

@@ -42,7 +42,7 @@ def _directories(data: bytes) -> Iterator[tags.ImageFileDirectory_v2]:
     header = data[:16] if b"+" in data[2:4] else data[:8]
     file = io.BytesIO(data)
     offset = tags.ImageFileDirectory_v2(header).next
-    seen = set()
+    seen: set[int] = set()
     while offset not in seen and len(seen) < _MOST_DIRECTORIES:
         if not 0 < offset < len(data):
             raise EOFError("it ends early")
