@@ -1,0 +1,120 @@
+"""One model, from images to results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit_engine.decision import STATUSES, decide, to_logits
+from inkdigit_engine.decode import ImageSource, decode
+from inkdigit_engine.errors import ImageError, ModelFileError
+from inkdigit_engine.model_file import parse_graph, read_spec, version_of
+from inkdigit_engine.page import Pixels
+from inkdigit_engine.preprocessing import preprocessing_for, to_tensor
+from inkdigit_engine.result import Box, Candidate, Failure, ModelInfo, Result, Status
+from inkdigit_engine.session import Session
+
+# onnxruntime keeps the memory of the largest batch that it has seen, so batches are bounded.
+_BATCH_PIXELS = 64 * 28 * 28
+
+
+class Classifier:
+    """Safe to share between threads."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self.spec = spec = read_spec(parse_graph(content))
+        self.info = ModelInfo(
+            name, version_of(content), spec.labels, spec.calibration is not None, spec.description
+        )
+        self._preprocess = preprocessing_for(spec.input)
+        self._values = [int(label) if _is_number(label) else None for label in spec.labels]
+        self._batch_size = max(1, _BATCH_PIXELS // (spec.input.width * spec.input.height))
+        self._session = Session(content)
+        self._check_fit()
+
+    @classmethod
+    def from_file(cls, path: Path) -> Self:
+        try:
+            return cls(path.read_bytes(), path.stem)
+        except OSError as error:
+            raise ModelFileError(f"{path}: {error.strerror}.") from None
+        except ModelFileError as error:
+            raise ModelFileError(f"{path}: {error}") from None
+
+    def classify(
+        self, images: Sequence[ImageSource], runners_up: int = 0, ids: Sequence[str] | None = None
+    ) -> list[Result]:
+        """Return a result for each image, in order. A bad image costs the others nothing."""
+        ids = ids or [""] * len(images)
+        results = []
+        for start in range(0, len(images), self._batch_size):
+            batch = slice(start, start + self._batch_size)
+            results += self._classify_batch(images[batch], runners_up, ids[batch])
+        return results
+
+    def logits(self, tiles: Sequence[Pixels] | Pixels) -> NDArray[np.floating]:
+        """Return the uncalibrated logits of tiles that this model's preprocessing made."""
+        batches = [
+            self._session.run(to_tensor(tiles[start : start + self._batch_size], self.spec.input))
+            for start in range(0, len(tiles), self._batch_size)
+        ]
+        return to_logits(batches[0] if len(batches) == 1 else np.concatenate(batches), self.spec)
+
+    def _classify_batch(
+        self, images: Sequence[ImageSource], runners_up: int, ids: Sequence[str]
+    ) -> list[Result]:
+        name, version, labels = self.info.name, self.info.version, self.info.labels
+        prepared = [self._prepare(image) for image in images]
+        tiles = [item[0] for item in prepared if isinstance(item, tuple)]
+        if tiles:
+            probabilities, statuses = decide(self.logits(tiles), self.spec)
+            ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, : 1 + max(0, runners_up)]
+            answers = zip(statuses.tolist(), ranks.tolist(), probabilities.tolist(), strict=True)
+
+        results = []
+        for item, id_ in zip(prepared, ids, strict=True):
+            if not isinstance(item, tuple):
+                status = Status.BLANK if item is None else Status.ERROR
+                results.append(
+                    Result(status, model=name, model_version=version, error=item, id=id_)
+                )
+                continue
+            code, ranked, row = next(answers)
+            status, box, best = STATUSES[code], item[1], ranked[0]
+            if status is Status.REJECTED:
+                results.append(Result(status, box=box, model=name, model_version=version, id=id_))
+                continue
+            others = self._candidates(ranked[1:], row) if runners_up else ()
+            label, value = labels[best], self._values[best]
+            results.append(
+                Result(status, label, value, row[best], others, box, name, version, None, id_)
+            )
+        return results
+
+    def _prepare(self, image: ImageSource) -> tuple[Pixels, Box] | Failure | None:
+        try:
+            return self._preprocess(decode(image), self.spec.input)
+        except ImageError as error:
+            return error.failure
+
+    def _candidates(self, indices: list[int], row: list[float]) -> tuple[Candidate, ...]:
+        return tuple(Candidate(self.info.labels[i], self._values[i], row[i]) for i in indices)
+
+    def _check_fit(self) -> None:
+        wanted = self.spec.input
+        if not {len(wanted.mean), len(wanted.spread)} <= {1, wanted.channels}:
+            raise ModelFileError("its mean and spread need one value, or one for each channel.")
+        columns = len(self.spec.labels) + self.spec.output.rejects
+        blanks = np.zeros((2, wanted.height, wanted.width), np.uint8)
+        shape = np.shape(self._session.run(to_tensor(blanks, wanted)))
+        if shape != (2, columns):
+            raise ModelFileError(
+                f"its output for 2 images has shape {shape}, but its labels need (2, {columns})."
+            )
+
+
+def _is_number(label: str) -> bool:
+    # Decimal in any script, and short enough for the API's 64-bit integer.
+    return label.isdecimal() and len(label) <= 18

@@ -1,0 +1,175 @@
+"""Decides which marks are the writing, and which are specks or the surroundings."""
+
+from typing import TypeAlias
+
+import cv2
+from cv2.typing import MatLike
+from msgspec import Struct
+
+from inkdigit_engine.ink.paper import Marks, above, stands_out
+from inkdigit_engine.page import Pixels
+
+Rect: TypeAlias = tuple[int, int, int, int]
+"""Left, top, width and height."""
+
+# The share of the pen's full strength at which a stroke ends.
+_STROKE_EDGE = 0.2
+# Keeps the work bounded on gravel or static; a dry pen makes a few dozen pieces.
+_MOST_PIECES = 96
+# Below this size a frame can't be told from a round stroke, and is left to the network.
+_LEAST_FRAME = 24
+
+
+class Writing(Struct, frozen=True, gc=False):
+    pixels: Pixels
+    rect: Rect
+    boxy: bool
+    """Whether its outline could be a printed box."""
+    solid: bool
+    """Whether it is a filled rectangle rather than strokes."""
+
+
+class _Piece(Struct, frozen=True, gc=False):
+    outline: MatLike
+    left: int
+    top: int
+    right: int
+    bottom: int
+    peak: float
+    weight: float
+    at_edge: bool
+    marginal: bool
+    """Whether it comes in from the frame's edge and stays near it."""
+
+    @property
+    def size(self) -> int:
+        return max(self.right - self.left, self.bottom - self.top)
+
+
+def find_writing(marks: Marks) -> Writing | None:
+    """Return the main mark with all that belongs to it, or None if no mark stands out."""
+    strength = marks.strength
+    if not stands_out(marks.peak, marks.noise):
+        return None
+    outlines = _outlines(marks, marks.peak)
+    if len(outlines) == 1:
+        left, top, width, height = cv2.boundingRect(outlines[0])
+        if left and top and 4 * max(width, height) > max(strength.shape):
+            return _writing(strength, (left, top, width, height), outlines[0])
+
+    pieces = _pieces(strength, outlines)
+    main = max(pieces, key=lambda piece: piece.weight)
+    if main.marginal or main.peak < 0.7 * marks.peak or 12 * main.size < max(strength.shape):
+        # A table edge or a speck that is darker than the pen has set the threshold too high.
+        faint = _pieces(strength, _outlines(marks, 0.3 * marks.peak))
+        pen = max(faint, key=lambda piece: piece.weight).peak
+        if stands_out(pen, marks.noise) and pen < 0.8 * marks.peak:
+            pieces = _pieces(strength, _outlines(marks, pen))
+            main = max(pieces, key=lambda piece: piece.weight)
+
+    rect, dropped = _gathered(main, pieces)
+    intruders = [piece.outline for piece in dropped if piece.marginal]
+    if intruders and not main.marginal:
+        # An L of table edge has a rectangle that covers the writing, so clear it by its outline.
+        strength = strength.copy()
+        cv2.drawContours(strength, intruders, -1, (0,), 3)
+    return _writing(strength, rect, main.outline)
+
+
+def _outlines(marks: Marks, pen: float) -> list[MatLike]:
+    mask = above(marks.strength, max(marks.noise, _STROKE_EDGE * pen))
+    return list(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
+
+
+def _pieces(strength: Pixels, outlines: list[MatLike]) -> list[_Piece]:
+    if len(outlines) > _MOST_PIECES:
+        outlines = sorted(outlines, key=lambda outline: -cv2.arcLength(outline, True))
+    return [_piece(strength, outline) for outline in outlines[:_MOST_PIECES]]
+
+
+def _piece(strength: Pixels, outline: MatLike) -> _Piece:
+    rows, columns = strength.shape
+    left, top, width, height = cv2.boundingRect(outline)
+    right, bottom = left + width, top + height
+    own = strength[top:bottom, left:right]
+    at_edge = left == 0 or top == 0 or right == columns or bottom == rows
+    marginal = False
+    if at_edge:
+        mask = cv2.drawContours(own * 0, [outline], -1, (255,), cv2.FILLED, offset=(-left, -top))
+        own = cv2.bitwise_and(own, mask)
+        middle = own[
+            max(0, rows // 4 - top) : max(0, rows - rows // 4 - top),
+            max(0, columns // 4 - left) : max(0, columns - columns // 4 - left),
+        ]
+        marginal = not middle.any()
+    peak = cv2.minMaxLoc(own)[1]
+    # Length counts and thickness doesn't: a blot or a thumb must not outweigh a fine pen.
+    weight = (cv2.arcLength(outline, True) + 2) * peak
+    if marginal:
+        weight *= 0.03
+    elif at_edge:
+        weight *= 0.5
+    return _Piece(outline, left, top, right, bottom, peak, weight, at_edge, marginal)
+
+
+def _gathered(main: _Piece, pieces: list[_Piece]) -> tuple[Rect, list[_Piece]]:
+    """Return the rectangle around `main` and its companions, and the pieces left out."""
+    left, top, right, bottom = main.left, main.top, main.right, main.bottom
+    rest = [piece for piece in pieces if piece is not main]
+    while True:
+        size = max(right - left, bottom - top)
+        joining = [
+            piece
+            for piece in rest
+            if _belongs(
+                piece,
+                main,
+                size,
+                gap=max(
+                    piece.left - right, left - piece.right, piece.top - bottom, top - piece.bottom
+                ),
+            )
+        ]
+        if not joining:
+            return (left, top, right - left, bottom - top), rest
+        for piece in joining:
+            left, top = min(left, piece.left), min(top, piece.top)
+            right, bottom = max(right, piece.right), max(bottom, piece.bottom)
+        joined = set(map(id, joining))
+        rest = [piece for piece in rest if id(piece) not in joined]
+
+
+def _belongs(piece: _Piece, main: _Piece, size: int, gap: int) -> bool:
+    if piece.marginal and not main.marginal:
+        # The bar of a 5 in a tight crop lies just above its body. A neighbour's edge lies beside.
+        overlap = min(piece.right, main.right) - max(piece.left, main.left)
+        return (
+            gap <= 0.15 * size
+            and overlap > 0
+            and piece.size <= 1.1 * size
+            and 0.4 * main.peak < piece.peak < 1.5 * main.peak
+            and (main.at_edge or piece.bottom <= (main.top + main.bottom) / 2)
+        )
+    if piece.size >= 0.45 * main.size and piece.peak >= 0.5 * main.peak:
+        # Another character, however far: hiding it would turn a whole number into a sure digit.
+        return True
+    if piece.peak < 0.3 * main.peak:
+        return False
+    # The smaller a piece, the nearer it must be to count as part of a stroke.
+    return gap <= min(0.4 * size, 1.2 * piece.size + 0.03 * size)
+
+
+def _writing(strength: Pixels, rect: Rect, outline: MatLike) -> Writing:
+    left, top, width, height = rect
+    pixels = strength[top : top + height, left : left + width]
+    if min(width, height) < _LEAST_FRAME:
+        return Writing(pixels, rect, False, False)
+    area = cv2.contourArea(outline)
+    _, (across, down), _ = cv2.minAreaRect(outline)
+    filled = cv2.countNonZero(above(pixels, 0.5 * cv2.minMaxLoc(pixels)[1]))
+    solid = (
+        area > 0.88 * across * down
+        and filled > 0.8 * area
+        and 3 * min(across, down) > max(across, down)
+    )
+    return Writing(pixels, rect, not solid and area > 0.6 * width * height, solid)
