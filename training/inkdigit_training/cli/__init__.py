@@ -1,0 +1,1 @@
+"""The commands that training adds to `inkdigit`. Each imports torch only when it runs."""

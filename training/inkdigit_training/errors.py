@@ -1,0 +1,11 @@
+"""Errors of training, with messages written for users."""
+
+from inkdigit_engine.errors import InkdigitError
+
+
+class DataError(InkdigitError):
+    """Training data is missing, damaged or ambiguous."""
+
+
+class ExportError(InkdigitError):
+    """A network can't be made into a model file that gives the same answers."""

@@ -1,0 +1,1 @@
+"""Readers for the public data that the built-in models learn from."""

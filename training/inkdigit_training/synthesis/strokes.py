@@ -1,0 +1,80 @@
+"""Pen paths: a notation for them, the variety of a hand, and their rendering."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from inkdigit_engine.page import Pixels
+
+Points: TypeAlias = NDArray[np.float64]
+Strokes: TypeAlias = Sequence[Points]
+
+GLYPH_SIDE = 56
+CANVAS_SIDE = 88
+
+
+def write(shape: str, rng: Generator, unsteadiness: float = 1.0) -> Strokes:
+    """Return one hand's rendering of a shape.
+
+    A shape lists points as `x,y`, with y down and the height about 100, and a smooth curve goes
+    through them. `|` after a point makes it a corner, and `;` lifts the pen.
+    """
+    strokes = []
+    spread = unsteadiness * rng.uniform(1, 4.2)
+    for points, corners in _parsed(shape):
+        # Points close together move less, or small loops would turn inside out.
+        spacing = np.linalg.norm(np.gradient(points, axis=0), axis=1, keepdims=True)
+        moved = points + rng.normal(0, spread, points.shape) * np.clip(spacing / 28, 0.3, 1.2)
+        moved += rng.normal(0, spread / 2, 2)
+        if len(points) > 3 and rng.random() < 0.15:
+            corners = [0, len(points) - 1]  # A quick hand rounds its corners.
+        runs = [moved[start : end + 1] for start, end in zip(corners, corners[1:], strict=False)]
+        path = np.concatenate([spline(run) for run in runs])
+        first, last = (rng.random(2) < 0.2).astype(int)
+        strokes.append(path[first : len(path) - last] if len(path) > 12 else path)
+    return strokes
+
+
+def spline(points: Points) -> Points:
+    """Return a Catmull-Rom curve through `points`."""
+    return _spline_weights(len(points)) @ points
+
+
+def render(strokes: Strokes, width: int) -> Pixels:
+    """Return the strokes, light on dark, `GLYPH_SIDE` across in the middle of the canvas."""
+    everything = np.concatenate(strokes)
+    low, high = everything.min(axis=0), everything.max(axis=0)
+    scale = (GLYPH_SIDE - width) / max(float((high - low).max()), 1e-6)
+    sixteenths = [
+        (((stroke - (low + high) / 2) * scale + CANVAS_SIDE / 2) * 16).astype(np.int32)
+        for stroke in strokes
+    ]
+    canvas = np.zeros((CANVAS_SIDE, CANVAS_SIDE), np.uint8)
+    cv2.polylines(canvas, sixteenths, False, (255,), width, cv2.LINE_AA, shift=4)
+    return canvas
+
+
+@cache
+def _parsed(shape: str) -> list[tuple[Points, list[int]]]:
+    strokes = []
+    for stroke in shape.split(";"):
+        words = stroke.split()
+        points = np.array([word.rstrip("|").split(",") for word in words], np.float64)
+        corners = [index for index, word in enumerate(words) if word.endswith("|")]
+        strokes.append((points, [0, *corners, len(words) - 1]))
+    return strokes
+
+
+@cache
+def _spline_weights(count: int) -> Points:
+    t = np.linspace(0, 1, 8, endpoint=False)[:, None]
+    basis = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
+    span = (t ** np.arange(4)) @ basis
+    each = np.eye(count)
+    spans = [span @ each[np.clip(np.arange(i - 1, i + 3), 0, count - 1)] for i in range(count - 1)]
+    return np.concatenate([*spans, each[-1:]])
