@@ -1,0 +1,70 @@
+"""CSV that spreadsheets open legibly, and in which no text becomes a formula."""
+
+import csv
+import inspect
+import os
+import re
+from operator import attrgetter
+
+import msgspec
+
+from inkdigit.cli.escaping import escape, unescape
+from inkdigit.cli.formats.base import Format
+from inkdigit.cli.rows import Row
+
+# A lone sign or a signed number is no formula. The apostrophe is here so that ours can be undone.
+_FORMULA = re.compile(r"(?![=+@-][\d.]*$)\s*[=+@'-]")
+# One quick look at the finished line spares nearly every row the work on each cell.
+_NEEDS_CARE = re.compile(r"""[=+@';\\]|(?:^|[,"])\s*-""")
+
+
+class Csv(Format):
+    suffixes = (".csv",)
+    # Without the byte order mark, Excel reads UTF-8 as the system's legacy encoding.
+    file_encoding = "utf-8-sig"
+
+    def __init__(self, row_type: type[Row]) -> None:
+        super().__init__(row_type)
+        self._columns = list(inspect.signature(row_type).parameters)
+        self._cells = attrgetter(*self._columns)
+        self._plain = csv.writer(_Echo(), lineterminator="\n")
+        self._quoted = csv.writer(_Echo(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        self.header = self.signature = self._plain.writerow(self._columns)
+
+    def line(self, row: Row) -> str:
+        line: str = self._plain.writerow(self._cells(row))
+        if not line[:-1].isprintable() or _NEEDS_CARE.search(line):
+            path, *others = self._cells(row)
+            # Much of the world's Excel splits at semicolons, where a formula could then start.
+            writer = self._quoted if ";" in line else self._plain
+            line = writer.writerow([_inert_path(path), *map(_inert, others)])
+        return line
+
+    def parse(self, line: str) -> Row:
+        try:
+            cells = next(csv.reader([line]))
+        except csv.Error as error:
+            raise ValueError(error) from None
+        fields = {
+            column: unescape(cell.removeprefix("'")) or None
+            for column, cell in zip(self._columns, cells, strict=True)
+        }
+        return msgspec.convert(fields, self.row_type, strict=False)
+
+
+def _inert_path(path: str) -> str:
+    # Unlike an apostrophe, `./` leaves a path that scripts can still open.
+    return escape(os.curdir + os.sep + path if _FORMULA.match(path) else path)
+
+
+def _inert(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    return escape("'" + cell if _FORMULA.match(cell) else cell)
+
+
+class _Echo:
+    """Makes a csv writer's `writerow` return the line."""
+
+    def write(self, line: str) -> str:
+        return line

@@ -1,0 +1,42 @@
+"""`inkdigit models`."""
+
+import json
+from pathlib import Path
+
+import click
+import msgspec
+
+from inkdigit.cli.escaping import escape
+from inkdigit.cli.options import client_options, open_client
+from inkdigit.cli.output import legible_stdout
+from inkdigit_engine.result import ModelInfo
+
+
+@click.command("models")
+@client_options
+@click.option("-f", "--format", type=click.Choice(["table", "jsonl"]), default="table")
+def list_models(server: str | None, models: Path | None, format: str) -> None:
+    """List the models that can be asked for by name."""
+    with open_client(server, models) as client:
+        listed = client.models()
+    stream = legible_stdout()
+    for model in listed.models:
+        default = model.name == listed.default
+        if format == "jsonl":
+            click.echo(json.dumps(msgspec.to_builtins(model) | {"default": default}), stream)
+        else:
+            click.echo("\n  ".join(map(escape, _describe(model, default))), stream)
+
+
+def _describe(model: ModelInfo, default: bool) -> list[str]:
+    notes = [f"version {model.version}"]
+    if default:
+        notes.append("default")
+    if not model.calibrated:
+        notes.append("uncalibrated")
+    lines = [
+        f"{model.name} ({', '.join(notes)})",
+        model.description,
+        f"Labels: {' '.join(model.labels)}",
+    ]
+    return [line for line in lines if line]

@@ -1,0 +1,88 @@
+"""The files of one run. They are sorted and ticked off on disk, so memory stays flat."""
+
+import sqlite3
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from inkdigit.cli.rows import Reader, Row
+from inkdigit.cli.walk import Found, identities, natural_key
+
+_TO_DO = "FROM found WHERE NOT skipped AND identity NOT IN done"
+
+
+class Worklist:
+    def __init__(self, found: Iterable[Found]) -> None:
+        # An empty name gives a private database that spills to a temporary file.
+        self._database = sqlite3.connect("", check_same_thread=False)
+        # The client draws paths on a thread of its own, which may outlast an interrupted run.
+        self._in_use = threading.Lock()
+        self._identity_of = identities()
+        self._database.executescript("""
+            CREATE TABLE found (argument, key BLOB, path BLOB, identity BLOB, skipped, problem);
+            CREATE TABLE done (identity BLOB PRIMARY KEY) WITHOUT ROWID;
+        """)
+        self._database.executemany(
+            "INSERT INTO found VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                (argument, _blob(natural_key(path)), _blob(path), _blob(identity), skipped, problem)
+                for argument, path, identity, skipped, problem in found
+            ),
+        )
+
+    def close(self) -> None:
+        with self._in_use:
+            self._database.close()
+
+    def __len__(self) -> int:
+        """Return how many files are still to be read."""
+        return int(self._database.execute(f"SELECT count(*) {_TO_DO}").fetchone()[0])
+
+    def __contains__(self, path: str) -> bool:
+        self._database.execute("CREATE INDEX IF NOT EXISTS by_identity ON found (identity)")
+        query = "SELECT 1 FROM found WHERE identity = ?"
+        return bool(self._database.execute(query, [_blob(self._identity_of(path))]).fetchone())
+
+    def tick_off(self, path: str) -> bool:
+        """Mark the file as read. Return False if it already was."""
+        query = "INSERT OR IGNORE INTO done VALUES (?)"
+        return self._database.execute(query, [_blob(self._identity_of(path))]).rowcount > 0
+
+    def skipped(self) -> Iterator[str]:
+        query = "SELECT path FROM found WHERE skipped ORDER BY argument, key, path"
+        return (_text(path) for (path,) in self._database.execute(query))
+
+    def rows(self, read: Reader) -> Iterator[Row]:
+        """Read the remaining files, in the order of the arguments and then in natural order."""
+        sent: deque[tuple[str, str | None]] = deque()
+
+        def paths() -> Iterator[str]:
+            query = f"SELECT path, problem {_TO_DO} ORDER BY argument, key, path"
+            for blob, problem in self._fetch(query):
+                sent.append((path := _text(blob), problem))
+                yield path
+
+        for row in read(paths()):
+            # A folder that could not be listed fails as an image too, but for the wrong reason.
+            row.path, problem = sent.popleft()
+            row.error = problem or row.error
+            yield row
+
+    def _fetch(self, query: str) -> Iterator[tuple[bytes, str | None]]:
+        with self._in_use:
+            cursor = self._database.execute(query)
+        while True:
+            with self._in_use:
+                records = cursor.fetchmany(1024)
+            if not records:
+                return
+            yield from records
+
+
+def _blob(text: str) -> bytes:
+    # SQLite's text can't hold the surrogates that stand for a name's non-UTF-8 bytes.
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _text(blob: bytes) -> str:
+    return blob.decode("utf-8", "surrogatepass")
