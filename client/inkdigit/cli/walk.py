@@ -33,7 +33,8 @@ def expand(arguments: Iterable[str]) -> list[str]:
     """Return the paths, with the patterns that no shell expanded replaced by their matches."""
     paths = []
     for argument in arguments:
-        matches = [] if os.path.lexists(argument) else glob.glob(argument, recursive=True)
+        pattern = os.path.expanduser(argument)
+        matches = [] if os.path.lexists(argument) else glob.glob(pattern, recursive=True)
         paths += sorted(matches, key=natural_key) or [argument]
     if not any(map(os.path.lexists, paths)):
         raise CommandError(f"{paths[0]}: there is no such file or folder.")
