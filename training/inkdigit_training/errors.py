@@ -9,3 +9,7 @@ class DataError(InkdigitError):
 
 class ExportError(InkdigitError):
     """A network can't be made into a model file that gives the same answers."""
+
+
+class NetworkError(InkdigitError):
+    """A network is unknown, can't be built, or does not fit its input, labels or weights."""
