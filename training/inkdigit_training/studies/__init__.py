@@ -1,0 +1,1 @@
+"""Experiments that `inkdigit study` runs. Each writes a table and pictures."""
