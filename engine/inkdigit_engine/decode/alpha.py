@@ -11,7 +11,8 @@ import numpy as np
 from cv2.typing import MatLike
 
 # The share of its convex hull that a sheet fills, torn edges and punched holes allowed for.
-_SHEET_SOLIDITY = 0.8
+# The fattest 8 fills about 0.85.
+_SHEET_SOLIDITY = 0.9
 # Grey levels between paper and the faintest pencil; a pen's own colour varies by less.
 _MARK_CONTRAST = 20
 # A plain 1 is as solid as a sheet, but slender, and small in its frame.
@@ -26,23 +27,21 @@ _PAPER_GRID, _PAPER_WINDOW = 48, 15
 
 def flatten(planes: Sequence[MatLike], alpha: MatLike) -> list[MatLike]:
     """Return one grey or three colour planes as they look on a fitting backdrop."""
-    _, solid = cv2.threshold(alpha, cv2.minMaxLoc(alpha)[1] / 2, 255, cv2.THRESH_BINARY)
+    solid = _above(alpha, 0.5)
     area = cv2.countNonZero(solid)
-    clear = cv2.bitwise_not(alpha)
     if area and _is_sheet(planes, solid, area):
-        papers = _papers(planes, solid)
-        return [
-            cv2.add(_weighted(plane, alpha), _weighted(paper, clear))
-            for plane, paper in zip(planes, papers, strict=True)
-        ]
-    strokes = [_weighted(plane, alpha) for plane in planes]
+        # A drop shadow is not part of the sheet.
+        return _with_more_paper(planes, _above(alpha, 0.9))
+    strokes = [cv2.multiply(plane, alpha, scale=1 / 255) for plane in planes]
     if _is_light(planes, solid, area):
         return strokes
+    clear = cv2.bitwise_not(alpha)
     return [cv2.add(plane, clear) for plane in strokes]
 
 
-def _weighted(plane: MatLike, weight: MatLike) -> MatLike:
-    return cv2.multiply(plane, weight, scale=1 / 255)
+def _above(alpha: MatLike, share_of_peak: float) -> MatLike:
+    peak = cv2.minMaxLoc(alpha)[1]
+    return cv2.threshold(alpha, peak * share_of_peak, 255, cv2.THRESH_BINARY)[1]
 
 
 def _is_light(planes: Sequence[MatLike], solid: MatLike, area: int) -> bool:
@@ -82,8 +81,8 @@ def _inner(mask: MatLike) -> MatLike:
     return cv2.erode(mask, np.ones((3, 3), np.uint8))
 
 
-def _papers(planes: Sequence[MatLike], solid: MatLike) -> list[MatLike]:
-    """Return the sheet's paper, shading and all, carried out to the edges of the frame."""
+def _with_more_paper(planes: Sequence[MatLike], solid: MatLike) -> list[MatLike]:
+    """Return the sheet with its paper, shading and all, carried out to the edges of the frame."""
     inner = _inner(solid)
     known = inner if inner.any() else solid
     # Each known pixel is labelled in reading order, and every other takes its nearest one's label.
@@ -92,7 +91,8 @@ def _papers(planes: Sequence[MatLike], solid: MatLike) -> list[MatLike]:
     )
     labels = cv2.resize(nearest, (_PAPER_GRID, _PAPER_GRID), interpolation=cv2.INTER_NEAREST)
     grid = labels.astype(np.intp) - 1
+    papers = (cv2.medianBlur(plane[known > 0][grid], _PAPER_WINDOW) for plane in planes)
     return [
-        cv2.resize(cv2.medianBlur(plane[known > 0][grid], _PAPER_WINDOW), solid.shape[::-1])
-        for plane in planes
+        cv2.copyTo(plane, known, cv2.resize(paper, solid.shape[::-1]))
+        for plane, paper in zip(planes, papers, strict=True)
     ]

@@ -5,7 +5,7 @@ import re
 import simplejpeg
 
 from inkdigit_engine.decode.raster import Raster, reduction
-from inkdigit_engine.decode.refusals import check_size
+from inkdigit_engine.decode.refusals import check_size, unusual_samples
 
 _METADATA = b"\xff\xe1"
 # EXIF belongs at the very start, and searching a whole photo for it takes milliseconds.
@@ -26,6 +26,8 @@ def read(data: bytes, max_side: int) -> Raster:
     try:
         return _read_strictly(data, max_side)
     except ValueError as error:
+        if "Unsupported JPEG" in str(error):
+            raise unusual_samples("JPEG") from error
         if not _is_harmless(str(error), data):
             raise
     return _read_leniently(data, max_side)

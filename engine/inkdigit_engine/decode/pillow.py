@@ -28,6 +28,8 @@ def read(data: bytes, kind: str) -> Raster:
     check_size(*image.size)
     if getattr(image, "is_animated", False):
         raise animated(kind)
+    if kind == "PNM" and _is_deep_pnm(image):
+        return _read_deep_pnm(data, image)
     load_whole(image)
     return raster_of(image)
 
@@ -84,6 +86,17 @@ def _orientation(read_exif: Callable[[], Image.Exif]) -> int:
         # Viewers show a photo whose metadata is broken as it is stored, and so do we.
         return 1
     return int(orientation) if orientation in range(1, 9) else 1
+
+
+def _is_deep_pnm(image: ImageFile.ImageFile) -> bool:
+    codec, _, _, details = image.tile[0]
+    return codec == "ppm" and isinstance(details, tuple) and details[-1] > 255
+
+
+def _read_deep_pnm(data: bytes, image: ImageFile.ImageFile) -> Raster:
+    # Pillow reads a scanner's 48-bit colour in a Python loop, a pixel at a time.
+    shape = (image.height, image.width, 3) if image.mode == "RGB" else (image.height, image.width)
+    return Raster(eight_bit(np.ndarray(shape, ">u2", data, image.tile[0].offset)))
 
 
 def _plain_mode(image: Image.Image) -> str:

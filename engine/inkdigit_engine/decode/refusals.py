@@ -31,6 +31,14 @@ def animated(kind: str) -> ImageError:
     )
 
 
+def unusual_samples(kind: str) -> ImageError:
+    return ImageError(
+        Cause.UNSUPPORTED,
+        f"The {kind} file stores its pixels in a way that is not supported. "
+        "Save it as 8-bit grey or RGB.",
+    )
+
+
 def failed(subject: str, error: Exception) -> ImageError:
     """Return the refusal for whatever a decoder raised, which may be of any type."""
     # Pillow is matched by name because it may not have been imported.

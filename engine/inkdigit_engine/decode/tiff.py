@@ -12,12 +12,12 @@ from PIL import TiffImagePlugin as tags
 from inkdigit_engine.decode import libtiff, pillow
 from inkdigit_engine.decode.depth import eight_bit
 from inkdigit_engine.decode.raster import Raster
-from inkdigit_engine.decode.refusals import check_single, check_size
+from inkdigit_engine.decode.refusals import check_single, check_size, unusual_samples
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.result import Cause
 
 _SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
-_RGB = 2
+_RGB = _PLANAR = 2
 _MOST_DIRECTORIES = 10_000
 # OpenCV's log level is one for the whole process.
 _LOG_LEVEL = threading.Lock()
@@ -65,10 +65,21 @@ def _read_page(data: bytes, index: int, directory: tags.ImageFileDirectory_v2) -
     if any(start + length > len(data) for start, length in zip(starts, lengths, strict=False)):
         raise EOFError("it ends early")
     bits = max(directory.get(tags.BITSPERSAMPLE, (1,)))
+    channels = directory.get(tags.SAMPLESPERPIXEL, 1)
+    if channels > tags.MAX_SAMPLESPERPIXEL:
+        raise unusual_samples("TIFF")
     if bits == 64 or (bits > 8 and directory.get(tags.PHOTOMETRIC_INTERPRETATION) == _RGB):
+        if channels > 1 and directory.get(tags.PLANAR_CONFIGURATION) == _PLANAR:
+            # OpenCV scrambles these without complaint, as Pillow does if they are uncompressed.
+            raise unusual_samples("TIFF")
         return _read_deep(data, index)
 
-    image = pillow.open_as(data, "TIFF")
+    try:
+        image = pillow.open_as(data, "TIFF")
+    except SyntaxError as error:
+        if "pixel mode" not in str(error):
+            raise
+        raise unusual_samples("TIFF") from error
     image.seek(index)
     # Pillow applies the host program's pixel limit when it allocates the image itself.
     image.im = Image.new(image.mode, size).im

@@ -45,6 +45,18 @@ def png(width, height, rows, depth=8, colour_type=0, extra=b""):
     return b"\x89PNG\r\n\x1a\n" + header + extra + pixels + chunk(b"IEND")
 
 
+def deep_tiff(rgb, changes):
+    """Return a 16-bit colour TIFF with some tags changed, which no installed library writes."""
+    samples = (rgb * np.uint16(257)).astype("<u2")
+    rows, columns, _ = samples.shape
+    tags = {256: columns, 257: rows, 258: 16, 259: 1, 262: 2, 273: 8, 277: 3, 279: samples.nbytes}
+    entries = [struct.pack("<HHII", tag, 4, 1, n) for tag, n in sorted((tags | changes).items())]
+    header = struct.pack("<4sI", b"II*\0", 8 + samples.nbytes)
+    return (
+        header + samples.tobytes() + struct.pack("<H", len(entries)) + b"".join(entries) + bytes(4)
+    )
+
+
 def refusal(image):
     with pytest.raises(ImageError) as caught:
         decode(image)

@@ -104,6 +104,20 @@ def test_transparent_margins_become_more_paper(shape, paper, ink):
     np.testing.assert_array_equal(decode(sheet(picture, shape)).pixels, picture)
 
 
+def test_drop_shadow_round_a_sheet_goes():
+    drawn = np.asarray(draw_digit(6, 128, height=0.45))
+    inside = outline("margins") > 0
+    alpha = np.where(inside, 255, np.roll(inside, (6, 6), (0, 1)) * 150).astype(np.uint8)
+    np.testing.assert_array_equal(decode(np.dstack([drawn * inside, alpha])).pixels, drawn)
+
+
+def test_fat_digit_in_many_colours_is_not_mistaken_for_a_sheet():
+    ink = np.asarray(draw_digit(8, 128, pen=0.22, height=0.75)) < 128
+    shades = np.tile(np.arange(128, dtype=np.uint8), (128, 1))
+    page = decode(np.dstack([shades, ink * np.uint8(255)]))
+    np.testing.assert_array_equal(page.pixels, np.where(ink, shades, 255))
+
+
 def test_margins_continue_the_shading_of_the_sheet():
     shaded = np.tile(np.arange(110, 238), (128, 1))
     assert np.abs(np.diff(decode(sheet(shaded, "tilted")).pixels.astype(int))).max() < 12

@@ -20,6 +20,7 @@ from tests.engine.decode.files import (
     RGB,
     F,
     chunk,
+    deep_tiff,
     difference,
     heic,
     png,
@@ -60,7 +61,7 @@ def test_cmyk_keeps_its_colours(kind):
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
-@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm"])
 @pytest.mark.parametrize("picture", [F, BLUE], ids=["grey", "colour"])
 def test_sixteen_bit_file_is_scaled_from_the_bits_in_use(picture, suffix, bits):
     samples = np.rint(picture / 255 * (2**bits - 1)).astype(np.uint16)
@@ -69,6 +70,20 @@ def test_sixteen_bit_file_is_scaled_from_the_bits_in_use(picture, suffix, bits):
 
 def test_float_colour_tiff_is_scaled():
     assert difference(decode(with_opencv(".tif", np.float32(BLUE / 255))), BLUE) < 1
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{284: 2}, {262: 1, 277: 2, 338: 2}, {277: 31}],
+    ids=["planar", "grey + alpha", "multispectral"],
+)
+def test_deep_tiff_that_no_decoder_reads_is_refused_not_scrambled(changes):
+    assert refusal(deep_tiff(BLUE, changes)).cause == Cause.UNSUPPORTED
+
+
+def test_twelve_bit_jpeg_is_called_unsupported():
+    data = LOSSY["jpeg rgb"].replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c")
+    assert refusal(data).cause == Cause.UNSUPPORTED
 
 
 def test_png_with_flawed_metadata_is_read():

@@ -1,5 +1,4 @@
 import io
-import struct
 
 import numpy as np
 import pytest
@@ -7,7 +6,7 @@ from PIL import Image, PngImagePlugin
 
 from inkdigit_engine.decode import decode, memory
 from tests.drawing import encode
-from tests.engine.decode.files import F, difference, heic
+from tests.engine.decode.files import F, deep_tiff, difference, heic
 
 # How the EXIF standard says that an upright picture is stored under each orientation.
 STORED = {
@@ -54,14 +53,7 @@ def test_compressed_tiff_is_turned_upright_once(orientation):
 
 @every_orientation
 def test_sixteen_bit_colour_tiff_is_turned_upright_once(orientation):
-    samples = (np.dstack([STORED[orientation]] * 3) * np.uint16(257)).astype("<u2")
-    rows, columns, _ = samples.shape
-    tags = {256: columns, 257: rows, 258: 16, 259: 1, 262: 2, 273: 8, 274: orientation, 277: 3}
-    tags |= {278: rows, 279: samples.nbytes}
-    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
-    header = struct.pack("<4sI", b"II*\0", 8 + samples.nbytes)
-    directory = struct.pack("<H", len(tags)) + entries + bytes(4)
-    assert_upright(decode(header + samples.tobytes() + directory))
+    assert_upright(decode(deep_tiff(np.dstack([STORED[orientation]] * 3), {274: orientation})))
 
 
 @every_orientation
