@@ -1,0 +1,1 @@
+"""Spreads images over cores, for the server and the embedded client alike."""

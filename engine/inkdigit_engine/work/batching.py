@@ -1,0 +1,70 @@
+"""The queue of jobs, and how batches are cut from it. The caller does the locking."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
+
+from inkdigit_engine.result import Result
+from inkdigit_engine.work.items import BATCH_BYTES, BATCH_IMAGES, Item, size_of
+from inkdigit_engine.work.runners import Task
+
+
+class Job:
+    """One caller's images. They may be spread over batches, and share them with other jobs."""
+
+    def __init__(self, task: Task, items: Sequence[Item]) -> None:
+        self.task, self.items = task, items
+        self.future: Future[list[Result]] = Future()
+        self.taken = 0
+        self._answered = 0
+        self._parts: dict[int, list[Result]] = {}
+
+    def record(self, start: int, results: list[Result]) -> bool:
+        """Keep the results from image `start` on, and return whether the job is complete."""
+        self._parts[start] = results
+        self._answered += len(results)
+        return self._answered == len(self.items)
+
+    def finish(self, error: Exception | None = None) -> None:
+        # The caller may cancel at any moment.
+        with suppress(InvalidStateError):
+            if error:
+                self.future.set_exception(error)
+            else:
+                parts = sorted(self._parts.items())
+                self.future.set_result([result for _, part in parts for result in part])
+
+
+class Piece(NamedTuple):
+    job: Job
+    start: int
+    items: Sequence[Item]
+
+
+Waiting: TypeAlias = dict[Future[list[Result]], Job]
+"""The jobs with images not yet begun, oldest first."""
+
+
+def take_batch(waiting: Waiting) -> list[Piece]:
+    """Take up to one batch from the oldest jobs. It never waits for a batch to fill.
+
+    A job with images left goes to the back, so that a large one can't starve the others.
+    """
+    batch: list[Piece] = []
+    count = size = 0
+    for job in list(waiting.values()):
+        if batch and job.task != batch[0].job.task:
+            continue
+        start = job.taken
+        for item in job.items[start : start + BATCH_IMAGES - count]:
+            item_size = size_of(item)
+            if count and size + item_size > BATCH_BYTES:
+                break
+            count, size, job.taken = count + 1, size + item_size, job.taken + 1
+        if job.taken > start:
+            batch.append(Piece(job, start, job.items[start : job.taken]))
+            del waiting[job.future]
+            if job.taken < len(job.items):
+                waiting[job.future] = job
+    return batch

@@ -1,0 +1,54 @@
+"""The program of a worker process: answers its parent's orders until the parent is gone."""
+
+import os
+import signal
+import threading
+import time
+from contextlib import suppress
+from typing import IO
+
+
+def main() -> None:
+    # A service manager signals every process at once, while the parent still has work to finish.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with_parent, args=[os.getppid()], daemon=True).start()
+    with (
+        suppress(EOFError, BrokenPipeError),
+        os.fdopen(0, "rb") as orders,
+        os.fdopen(os.dup(1), "wb") as replies,
+    ):
+        # Whatever a library prints must not land among the replies.
+        os.dup2(2, 1)
+        _serve(orders, replies)
+
+
+def _serve(orders: IO[bytes], replies: IO[bytes]) -> None:
+    import msgspec
+
+    from inkdigit_engine.classifier import Classifier
+    from inkdigit_engine.work.runners import Order, receive, run_batch, send
+
+    decoder = msgspec.msgpack.Decoder(Order)
+    classifiers: dict[str, Classifier] = {}
+
+    def answer(order: Order) -> bytes:
+        if order.content is not None:
+            classifiers[order.model] = Classifier(order.content, order.model)
+        results = run_batch(classifiers[order.model], order.runners_up, order.items)
+        return msgspec.msgpack.encode(results)
+
+    send(replies, receive(orders))
+    while True:
+        send(replies, answer(decoder.decode(receive(orders))))
+
+
+def _die_with_parent(parent: int) -> None:
+    # The closed pipe alone goes unseen during a long image, or if a fork still holds it open.
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
