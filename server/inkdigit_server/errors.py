@@ -1,0 +1,15 @@
+"""Errors of a whole request. Each face maps them to its own statuses, in one place."""
+
+from inkdigit_engine.errors import InkdigitError
+
+
+class UnavailableError(InkdigitError):
+    """The server is busy or stopping. The same request may succeed later."""
+
+
+class RequestTooLargeError(InkdigitError):
+    """The request is over a limit, and will never succeed."""
+
+
+class ListenError(InkdigitError):
+    """The server can't have the address that it was given."""

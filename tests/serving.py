@@ -1,0 +1,69 @@
+"""Starts a real server process.
+
+with running_server("--models", folder) as server:
+    Client(server.address)
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+SERVE = [sys.executable, "-c", "from inkdigit_server.cli import serve; serve()"]
+PATIENCE = 120
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    log_file: Path
+    address: str = ""
+
+    @property
+    def port(self):
+        return int(self.address.rpartition(":")[2])
+
+    @property
+    def log(self):
+        return self.log_file.read_text(encoding="utf-8")
+
+    def wait_for_log(self, pattern):
+        def found():
+            ended = self.process.poll() is not None
+            match = re.search(pattern, self.log)
+            assert match or not ended, f"The server ended:\n{self.log}"
+            return match
+
+        return wait_until(found)
+
+
+def wait_until(condition):
+    """Return the first true value of `condition()`. The limit only keeps a fault from hanging."""
+    give_up = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < give_up, "Waited in vain."
+        time.sleep(0.02)
+    return value
+
+
+@contextmanager
+def running_server(*arguments, port=0, workers=1, env=None):
+    """Yield a `Server` that is listening on loopback. `arguments` are those of `serve`."""
+    command = [*SERVE, *map(str, ("--grpc-port", port, "--workers", workers, *arguments))]
+    inherited = {name: value for name, value in os.environ.items() if name != "INKDIGIT_MODEL"}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        log_file = Path(folder) / "server.log"
+        with log_file.open("wb") as log:
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=inherited | (env or {}))
+        try:
+            server = Server(process, log_file)
+            server.address = server.wait_for_log(r"Listening for gRPC on (\S+)\s")[1]
+            yield server
+        finally:
+            process.kill()
+            process.wait()
