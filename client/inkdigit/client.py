@@ -1,0 +1,137 @@
+"""The blocking client."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from functools import partial
+from pathlib import Path
+from typing import Self, TypeAlias
+
+from msgspec.structs import replace
+
+from inkdigit.backend import Backend
+from inkdigit.errors import UsageError
+from inkdigit.inputs import ImageInput, as_iterable, to_item
+from inkdigit_engine.result import ModelInfo, Result
+from inkdigit_engine.work.items import Item, size_of
+from inkdigit_engine.work.listing import ModelList
+from inkdigit_engine.work.pipeline import Pipeline
+
+ModelChoice: TypeAlias = str | os.PathLike[str] | None
+
+MODEL_VARIABLE = "INKDIGIT_MODEL"
+CLOSED = "The client is closed. Take the results inside its `with` block."
+
+
+class Client:
+    """Reads digits, on the server at `address` or, with none, on this machine's cores.
+
+    Safe to share between threads. Close it, or use it in a `with` block.
+
+    Args:
+        address: `HOST:PORT` of an `inkdigit serve`.
+        models: Embedded: a folder of `.onnx` files, offered beside the built-in models.
+        workers: Embedded: how many processes a large job uses. By default, one a core.
+        isolate: Embedded: start the workers now, and never decode in this process, so that
+            even a small job survives an image that crashes a decoder.
+        timeout: Remote: seconds that one request may take.
+        connect_timeout: Remote: seconds to try a server that has never answered.
+        retry_for: Remote: seconds to retry a server that is busy or restarting.
+    """
+
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        models: str | os.PathLike[str] | None = None,
+        workers: int | None = None,
+        isolate: bool = False,
+        timeout: float = 120.0,
+        connect_timeout: float = 3.0,
+        retry_for: float = 30.0,
+    ) -> None:
+        self._backend: Backend
+        self._closed = False
+        if address is None:
+            from inkdigit.embedded import Embedded
+
+            if workers is not None and workers < 1:
+                raise UsageError(f"`workers` is {workers}, but must be at least 1.")
+            self._backend = Embedded(None if models is None else Path(models), workers, isolate)
+        else:
+            from inkdigit.remote import Remote
+
+            if models is not None:
+                raise UsageError("A server has its own models: use `inkdigit serve --models`.")
+            self._backend = Remote(address, timeout, connect_timeout, retry_for)
+
+    def classify(
+        self,
+        images: Iterable[ImageInput] | ImageInput,
+        *,
+        model: ModelChoice = None,
+        runners_up: int = 0,
+    ) -> Generator[Result, None, None]:
+        """Yield a result for each image, in order and in bounded memory.
+
+        A bad image gives a result with the status `error`. `images` is read a little ahead
+        of the results, on another thread.
+        """
+        batches = until_closed(self._batches(images, model, runners_up))
+        return (result for batch in batches for result in batch)
+
+    def classify_one(
+        self, image: ImageInput, *, model: ModelChoice = None, runners_up: int = 0
+    ) -> Result:
+        name, runners_up = self._settings(model, runners_up)
+        item = to_item(image, self._backend.limits.max_image_bytes)
+        try:
+            return self._backend.submit(name, runners_up, [item], inline=True).result()[0]
+        except CancelledError:
+            raise UsageError(CLOSED) from None
+
+    def models(self) -> ModelList:
+        """List the models. `default` is the one that this client uses when a call names none."""
+        chosen = self._name(None)
+        listing = self._backend.models()
+        return replace(listing, default=chosen or listing.default)
+
+    def model_info(self, model: ModelChoice = None) -> ModelInfo:
+        return self._backend.model_info(self._name(model))
+
+    def close(self) -> None:
+        self._closed = True
+        self._backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _name(self, model: ModelChoice) -> str:
+        if self._closed:
+            raise UsageError(CLOSED)
+        return os.fspath(model) if model else os.environ.get(MODEL_VARIABLE, "")
+
+    def _settings(self, model: ModelChoice, runners_up: int) -> tuple[str, int]:
+        if runners_up < 0:
+            raise UsageError(f"`runners_up` is {runners_up}, but can't be negative.")
+        name = self._name(model)
+        return name, int(min(runners_up, len(self._backend.model_info(name).labels)))
+
+    def _batches(
+        self, images: Iterable[ImageInput] | ImageInput, model: ModelChoice, runners_up: int
+    ) -> Pipeline[Item, list[Result]]:
+        start = partial(self._backend.submit, *self._settings(model, runners_up))
+        max_bytes = self._backend.limits.max_image_bytes
+        items = (to_item(image, max_bytes) for image in as_iterable(images))
+        # One batch at work and one waiting for each worker, and one being answered.
+        return Pipeline(items, size_of, start, window=2 * self._backend.workers + 1)
+
+
+def until_closed(batches: Iterable[list[Result]]) -> Iterator[list[Result]]:
+    try:
+        yield from batches
+    except CancelledError:
+        raise UsageError(CLOSED) from None
