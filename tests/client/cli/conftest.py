@@ -1,0 +1,15 @@
+import pytest
+
+from tests.client.cli.running import write_digits
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("INKDIGIT_MODEL", raising=False)
+
+
+@pytest.fixture
+def photos():
+    """Make `photos/0.png` to `photos/4.png`, each of its digit, and return their paths."""
+    return write_digits({f"photos/{digit}.png": digit for digit in range(5)})

@@ -1,0 +1,100 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.client.cli.running import (
+    COMMAND,
+    inkdigit,
+    linux_only,
+    posix_only,
+    read_rows,
+    write_file,
+    write_model,
+)
+
+
+def test_output_that_holds_results_is_refused_and_untouched(photos):
+    write_file("out.csv", b"a week's work")
+    error = inkdigit("classify", "photos", "-o", "out.csv", status=2).stderr
+    assert "--resume" in error
+    assert "--overwrite" in error
+    assert Path("out.csv").read_bytes() == b"a week's work"
+
+
+def test_overwrite_replaces_the_output(photos):
+    write_file("out.csv", b"old\n" * 1000)
+    inkdigit("classify", "photos", "-o", "out.csv", "--overwrite")
+    assert len(read_rows("out.csv")) == 5
+
+
+@pytest.mark.parametrize("mistake", ["typo", "photos --model typo"])
+def test_wrong_call_does_not_cost_the_file_that_it_would_overwrite(photos, mistake):
+    write_file("out.csv", b"old")
+    inkdigit("classify", *mistake.split(), "-o", "out.csv", "--overwrite", status=2)
+    assert Path("out.csv").read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("flag", ["--overwrite", "--resume"])
+def test_output_locked_by_excel_names_the_cause(photos, monkeypatch, flag):
+    inkdigit("classify", "photos", "-o", "out.csv")
+    unlocked = Path.open
+
+    # This is what Windows answers while Excel has the file open.
+    def locked(path, *arguments, **settings):
+        if path.name == "out.csv":
+            raise PermissionError(13, "Permission denied")
+        return unlocked(path, *arguments, **settings)
+
+    monkeypatch.setattr(Path, "open", locked)
+    error = inkdigit("classify", "photos", "-o", "out.csv", flag, status=2).stderr
+    assert "out.csv can't be written: Permission denied. If a program such as Excel" in error
+
+
+def test_reader_that_stops_early_ends_the_run_quietly(photos):
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run([*COMMAND, "classify", "photos"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (141, b"")
+
+
+@linux_only
+def test_full_disk_under_standard_output_is_one_line(photos):
+    with Path("/dev/full").open("wb") as full:
+        run = subprocess.run([*COMMAND, "classify", "photos"], stdout=full, stderr=subprocess.PIPE)
+    (line,) = run.stderr.splitlines()
+    assert run.returncode == 2
+    assert b"No space left" in line
+
+
+def on_a_western_console(*arguments):
+    command = [*COMMAND, "classify", "--model", write_model("မြန်မာ.onnx", "၇၈"), *arguments]
+    env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    return subprocess.run(command, env=env, capture_output=True, check=True).stdout
+
+
+def test_console_that_lacks_burmese_still_shows_the_value(photos):
+    assert rb"\u1047 (7)" in on_a_western_console(photos[0])
+
+
+def test_programs_get_utf8_whatever_the_console(photos):
+    assert json.loads(on_a_western_console(photos[0], "-f", "jsonl").decode())["label"] == "၇"
+
+
+@posix_only
+def test_progress_bar_goes_to_a_terminal_and_leaves_the_results_clean(photos):
+    screen, terminal = os.openpty()
+    command = [*COMMAND, "classify", "photos", "-f", "csv"]
+    env = os.environ | {"TERM": "xterm", "TTY_INTERACTIVE": "1"}
+    run = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, env=env, check=True)
+    shown = b""
+    while b"5 sure" not in shown:
+        shown += os.read(screen, 2**16)
+    os.close(terminal)
+    os.close(screen)
+    assert b"5/5" in shown
+    assert run.stdout.startswith(b"path,")
+    assert len(run.stdout.splitlines()) == 6
