@@ -1,0 +1,58 @@
+"""What every kind of dataset opens as."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from inkdigit_engine.decode import decode
+from inkdigit_engine.errors import ImageError
+from inkdigit_engine.limits import MAX_IMAGE_BYTES
+from inkdigit_engine.model_file import Source
+from inkdigit_engine.page import Page, Pixels
+from inkdigit_engine.result import Cause
+from inkdigit_training.datasets.labels import in_order
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sample:
+    name: str
+    label: str
+    image: Path | bytes | Pixels
+    """A file, a file's content, or grey or RGB pixels."""
+    tile: Pixels | None = None
+    """What the default `Input()` makes of the original image, once that is known."""
+
+    def page(self) -> Page:
+        """Return the decoded image, or raise ImageError."""
+        if not isinstance(self.image, Path):
+            return decode(self.image)
+        try:
+            with self.image.open("rb") as file:
+                size = min(self.image.stat().st_size, MAX_IMAGE_BYTES)
+                content = file.read(size + 1)
+        except OSError as error:
+            message = f"The file can't be opened: {error.strerror}."
+            raise ImageError(Cause.UNREADABLE, message) from None
+        return decode(content)
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    samples: tuple[Sample, ...]
+    """Everything outside the official test split."""
+    test: tuple[Sample, ...] = ()
+    """The official test split, if there is one. It is for measuring only."""
+    sources: tuple[Source, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """Each label that has a sample: numbers by value, then the rest."""
+        return in_order(sample.label for sample in self.samples + self.test)
