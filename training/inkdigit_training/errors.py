@@ -13,3 +13,7 @@ class ExportError(InkdigitError):
 
 class NetworkError(InkdigitError):
     """A network is unknown, can't be built, or does not fit its input, labels or weights."""
+
+
+class CheckpointError(InkdigitError):
+    """A checkpoint is damaged, or belongs to another run."""

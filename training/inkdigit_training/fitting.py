@@ -1,23 +1,29 @@
 """The one training loop: seeded, resumable, and on a GPU where there is one."""
 
+import hashlib
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional
 
-from inkdigit_engine.model_file import Input
+from inkdigit_engine.model_file import Input, ModelSpec
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
+from inkdigit_training.checkpoints import load_checkpoint, save_checkpoint
+from inkdigit_training.errors import CheckpointError
 from inkdigit_training.examples import Examples
-from inkdigit_training.files import replacing
 from inkdigit_training.muon import Muon
+from inkdigit_training.objective import Objective, OneLabel
+
+_PIXELS_AT_ONCE = 256 * 28 * 28
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Schedule:
     """Whether the learning rate warms up and then falls to zero, or stays as it is."""
     augment: Callable[[Tensor], Tensor] | None = None
     seed: int = 0
+    frozen_statistics: bool = False
+    """Whether batch norm keeps the means and spreads that it has, as fine-tuning needs."""
 
 
 @dataclass(frozen=True)
@@ -52,20 +60,28 @@ def fit(
     *,
     wanted: Input,
     soft_targets: NDArray[np.float32] | None = None,
+    objective: Objective | None = None,
     checkpoint: Path | None = None,
+    spec: ModelSpec | None = None,
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
 ) -> list[Epoch]:
     """Fit `network` in place, going on from `checkpoint` if it exists. Return every epoch.
 
-    `soft_targets` are probabilities to learn in place of the examples' own targets.
+    `soft_targets` are probabilities to learn in place of the examples' own targets. A checkpoint
+    from other data, settings or starting weights is refused, so seed torch before building the
+    network. `spec` is kept in the checkpoint, which can then be exported with nothing stated.
     """
+    fitted_to, measured_by = objective or OneLabel(schedule.smoothing), objective or OneLabel()
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    settings = schedule, wanted, fitted_to
+    run = _fingerprint(network, training, soft_targets, settings) if checkpoint else ""
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimisers = _optimisers(network, schedule)
-    history = (
-        _restored(checkpoint, network, optimisers) if checkpoint and checkpoint.exists() else []
-    )
-    goals = torch.from_numpy(training.targets if soft_targets is None else soft_targets)
+    history = []
+    if checkpoint and checkpoint.exists():
+        history = _restored(checkpoint, run, network, optimisers)
+    targets = torch.from_numpy(training.targets)
+    goals = targets if soft_targets is None else torch.from_numpy(soft_targets)
     steps = max(1, len(training) // schedule.batch_size)
 
     for number in range(len(history), schedule.epochs):
@@ -73,44 +89,66 @@ def fit(
         # Seeding each epoch makes a resumed run the same as an unbroken one.
         rng = np.random.default_rng([schedule.seed, number])
         torch.manual_seed(rng.integers(2**62))
-        network.train()
+        _set_training(network, schedule)
         total_loss, right = torch.zeros((), device=device), torch.zeros((), device=device)
         for step, rows in enumerate(np.array_split(rng.permutation(len(training)), steps)):
             tiles = torch.from_numpy(to_tensor(training.tiles[rows], wanted)).to(device)
-            logits = network(schedule.augment(tiles) if schedule.augment else tiles)
-            loss = functional.cross_entropy(
-                logits, goals[rows].to(device), label_smoothing=schedule.smoothing
-            )
+            outputs = network(schedule.augment(tiles) if schedule.augment else tiles)
+            loss = fitted_to.loss(outputs, goals[rows].to(device))
             loss.backward()  # type: ignore[no-untyped-call]
             _step(optimisers, schedule, (number + (step + 0.5) / steps) / schedule.epochs)
             total_loss += loss.detach() * len(rows)
-            right += (logits.argmax(1) == torch.from_numpy(training.targets[rows]).to(device)).sum()
+            right += fitted_to.right(outputs.detach(), targets[rows].to(device)).sum().to(device)
 
-        held_out = _measured(network, validation, wanted) if validation else (None, None)
+        held_out = measure(network, validation, wanted, measured_by) if validation else (None, None)
         own = total_loss.item() / len(training), right.item() / len(training)
         history.append(Epoch(number + 1, *own, *held_out, time.perf_counter() - started))
         if checkpoint:
-            _save(checkpoint, network, optimisers, history)
+            state = {
+                "run": run,
+                "spec": msgspec.json.encode(spec).decode(),
+                "weights": network.state_dict(),
+                "optimisers": [optimiser.state_dict() for optimiser in optimisers],
+                "history": [asdict(epoch) for epoch in history],
+            }
+            save_checkpoint(checkpoint, state)
         on_epoch(history[-1])
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     return history
 
 
-@torch.no_grad()
 def predict(network: nn.Module, tiles: Pixels, wanted: Input) -> NDArray[np.float32]:
     """Return the network's output for each tile. Leaves it in evaluation mode."""
+    return torch.cat([outputs for _, outputs in _outputs(network, tiles, wanted)]).numpy()
+
+
+def measure(
+    network: nn.Module, examples: Examples, wanted: Input, objective: Objective
+) -> tuple[float, float]:
+    """Return the mean loss, and the share of right answers."""
+    loss = right = 0.0
+    for rows, outputs in _outputs(network, examples.tiles, wanted):
+        targets = torch.from_numpy(examples.targets[rows])
+        loss += objective.loss(outputs, targets).item() * len(targets)
+        right += objective.right(outputs, targets).sum().item()
+    return loss / len(examples), right / len(examples)
+
+
+@torch.no_grad()
+def _outputs(network: nn.Module, tiles: Pixels, wanted: Input) -> Iterator[tuple[slice, Tensor]]:
     network.eval()
     device = next((weight.device for weight in network.parameters()), None)
-    batches = np.array_split(tiles, -(-len(tiles) // 256))
-    outputs = [network(torch.from_numpy(to_tensor(batch, wanted)).to(device)) for batch in batches]
-    return torch.cat(outputs).cpu().numpy()
+    size = max(8, _PIXELS_AT_ONCE // (wanted.width * wanted.height))
+    for start in range(0, len(tiles), size):
+        rows = slice(start, start + size)
+        yield rows, network(torch.from_numpy(to_tensor(tiles[rows], wanted)).to(device)).cpu()
 
 
-def _measured(network: nn.Module, examples: Examples, wanted: Input) -> tuple[float, float]:
-    logits = torch.from_numpy(predict(network, examples.tiles, wanted))
-    targets = torch.from_numpy(examples.targets)
-    accuracy = (logits.argmax(1) == targets).double().mean()
-    return functional.cross_entropy(logits, targets).item(), accuracy.item()
+def _set_training(network: nn.Module, schedule: Schedule) -> None:
+    network.train()
+    for layer in network.modules():
+        if schedule.frozen_statistics and isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+            layer.eval()
 
 
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
@@ -135,22 +173,31 @@ def _step(optimisers: list[torch.optim.Optimizer], schedule: Schedule, progress:
         optimiser.zero_grad()
 
 
-def _save(
-    path: Path, network: nn.Module, optimisers: list[torch.optim.Optimizer], history: list[Epoch]
-) -> None:
-    state = {
-        "weights": network.state_dict(),
-        "optimisers": [optimiser.state_dict() for optimiser in optimisers],
-        "history": [asdict(epoch) for epoch in history],
-    }
-    with replacing(path) as file:
-        torch.save(state, file)
+def _fingerprint(
+    network: nn.Module,
+    training: Examples,
+    soft_targets: NDArray[np.float32] | None,
+    settings: object,
+) -> str:
+    # A teacher's last digits differ with the number of threads, so its answers are summarised.
+    taught = None if soft_targets is None else round(float(soft_targets.var(dtype=np.float64)), 4)
+    # Functions and plain objects print their address, which differs in every process.
+    described = re.sub(r" at 0x\w+", "", repr((settings, network, taught)))
+    digest = hashlib.sha256(described.encode())
+    weights = [weight.cpu().numpy() for weight in network.state_dict().values()]
+    for array in (training.tiles, training.targets, *weights):
+        digest.update(np.ascontiguousarray(array))
+    return digest.hexdigest()
 
 
 def _restored(
-    path: Path, network: nn.Module, optimisers: list[torch.optim.Optimizer]
+    path: Path, run: str, network: nn.Module, optimisers: list[torch.optim.Optimizer]
 ) -> list[Epoch]:
-    state = torch.load(path, map_location="cpu", weights_only=True)
+    state = load_checkpoint(path)
+    if state.get("run") != run:
+        raise CheckpointError(
+            f"{path}: it is from a run with other data or settings. Delete it to start afresh."
+        )
     network.load_state_dict(state["weights"])
     for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
         optimiser.load_state_dict(saved)

@@ -4,6 +4,7 @@ A released name and version never changes what it does with the ink: stored mode
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from inkdigit_engine.errors import ModelFileError
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.preprocessing.ink import ink_tile
+from inkdigit_engine.preprocessing.whole import resized_tile, thresholded_tile
 from inkdigit_engine.result import Box
 
 Preprocessing: TypeAlias = Callable[[Page, Input], tuple[Pixels, Box] | None]
@@ -20,6 +22,10 @@ Preprocessing: TypeAlias = Callable[[Page, Input], tuple[Pixels, Box] | None]
 
 _BY_NAME: dict[tuple[str, int], Preprocessing] = {
     ("ink", 1): ink_tile,
+    ("resize", 1): partial(resized_tile, light_on_dark=False),
+    ("resize-light-on-dark", 1): partial(resized_tile, light_on_dark=True),
+    ("threshold", 1): partial(thresholded_tile, light_on_dark=False),
+    ("threshold-light-on-dark", 1): partial(thresholded_tile, light_on_dark=True),
 }
 
 

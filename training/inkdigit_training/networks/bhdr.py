@@ -6,7 +6,8 @@ from inkdigit_engine.model_file import Input
 from inkdigit_training.fitting import Schedule
 from inkdigit_training.jitter import Jitter
 
-INPUT = Input("threshold")
+# The package itself, which reads only light ink on dark, is `Input("threshold")`.
+INPUT = Input("threshold-light-on-dark")
 SCHEDULE = Schedule(
     epochs=10,
     batch_size=64,

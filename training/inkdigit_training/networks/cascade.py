@@ -20,7 +20,8 @@ class Cascade(nn.Module):
     def forward(self, tiles: Tensor) -> Tensor:
         first: Tensor = self.quick(tiles)
         if self.training:
-            return torch.lerp(first, self.deep(tiles), _DEEP_SHARE)
+            # Each is fitted to answer alone, since the quick one mostly does.
+            return torch.stack([first, self.deep(tiles)], dim=2)
         best = first.topk(2).values
         # The share fades in over one logit. With a step, rounding that differs between batch
         # sizes could tip a tile from one network to the other.

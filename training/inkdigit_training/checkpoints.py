@@ -1,0 +1,40 @@
+"""Checkpoints: tensors and plain values only, so that loading one runs no code."""
+
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from inkdigit_training.errors import CheckpointError
+from inkdigit_training.files import replacing
+
+FORMAT_VERSION = 1
+FORMAT_KEY = "inkdigit.checkpoint"
+
+
+def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    with replacing(path) as file:
+        torch.save({FORMAT_KEY: FORMAT_VERSION, **state}, file)
+
+
+def load_checkpoint(path: Path) -> dict[str, Any]:
+    """Return what a checkpoint holds, whether it is ours or from elsewhere."""
+    try:
+        if path.suffix == ".safetensors":
+            return safetensors.torch.load_file(path)
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    except OSError as error:
+        raise CheckpointError(f"{path}: {error.strerror}.") from None
+    except Exception:  # torch's errors for a damaged file share no base class.
+        state = None
+    if not isinstance(state, dict):
+        raise CheckpointError(
+            f"{path}: it is damaged, or holds more than weights. Pickled modules are not opened: "
+            "save one with torch.save(module.state_dict(), path)."
+        )
+    if state.get(FORMAT_KEY, FORMAT_VERSION) != FORMAT_VERSION:
+        raise CheckpointError(
+            f"{path}: its format, {state[FORMAT_KEY]}, is not ours. Upgrade inkdigit."
+        )
+    return state
