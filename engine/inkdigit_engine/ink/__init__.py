@@ -6,7 +6,8 @@ from msgspec import Struct
 from inkdigit_engine.ink.colour import to_grey
 from inkdigit_engine.ink.paper import Marks, marks_on_flat_paper, marks_on_uneven_paper
 from inkdigit_engine.ink.pieces import Rect, Writing, find_writing
-from inkdigit_engine.ink.rules import erase_box, erase_rules
+from inkdigit_engine.ink.rules import erase_box, erase_rules, erase_underline
+from inkdigit_engine.ink.sheet import cut_out, find_sheet
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Box
 
@@ -23,7 +24,7 @@ class Ink(Struct, frozen=True, gc=False):
 
 def find_ink(page: Page) -> Ink | None:
     """Return the ink with the paper removed, or None for a blank page."""
-    found = _search(page.pixels, nested=False)
+    found = _search(page.pixels)
     if found is None:
         return None
     pixels, (left, top, width, height) = found
@@ -35,39 +36,33 @@ def find_ink(page: Page) -> Ink | None:
     return Ink(pixels, Box(left, top, width, height))
 
 
-def _search(pixels: Pixels, nested: bool) -> tuple[Pixels, Rect] | None:
+def _search(pixels: Pixels, nested: bool = False) -> tuple[Pixels, Rect] | None:
     view, step = _shrunk(pixels)
-    writing = _writing(to_grey(view))
+    grey = to_grey(view)
+    if not nested and (outline := find_sheet(grey)) is not None:
+        sheet, (left, top, _, _) = cut_out(pixels, outline * step + step // 2)
+        if (found := _search(sheet)) is not None:
+            return _moved(found, left, top)
+
+    writing = _writing(grey)
     if writing is None:
         return None
-    left, top, width, height = writing.rect
-    if step > 1:
-        left, top = left * step, top * step
-        width = min(width * step, pixels.shape[1] - left)
-        height = min(height * step, pixels.shape[0] - top)
-    rect = left, top, width, height
-
-    if writing.solid and not nested:
-        # A sheet or a sticky note on a plain table: the writing is inside it.
-        inside = _search_within(pixels, rect, -0.02 * min(width, height))
-        if inside is not None:
-            return inside
-    elif step > 1 and max(width, height) < _ENOUGH_DETAIL * step and not nested:
-        closer = _search_within(pixels, rect, 0.45 * max(width, height) + 3 * step)
+    if step == 1:
+        return writing.pixels, writing.rect
+    left, top, width, height = (side * step for side in writing.rect)
+    if max(width, height) < _ENOUGH_DETAIL * step and not nested:
+        margin = round(0.45 * max(width, height)) + 3 * step
+        x, y = max(0, left - margin), max(0, top - margin)
+        closer = _search(pixels[y : top + height + margin, x : left + width + margin], nested=True)
         if closer is not None:
-            return closer
-    return writing.pixels, rect
+            return _moved(closer, x, y)
+    rows, columns = pixels.shape[:2]
+    return writing.pixels, (left, top, min(width, columns - left), min(height, rows - top))
 
 
-def _search_within(pixels: Pixels, rect: Rect, margin: float) -> tuple[Pixels, Rect] | None:
-    x, y, width, height = rect
-    left, top = max(0, round(x - margin)), max(0, round(y - margin))
-    crop = pixels[top : round(y + height + margin), left : round(x + width + margin)]
-    found = _search(crop, nested=True)
-    if found is None:
-        return None
-    ink, (x, y, width, height) = found
-    return ink, (left + x, top + y, width, height)
+def _moved(found: tuple[Pixels, Rect], right: int, down: int) -> tuple[Pixels, Rect]:
+    ink, (left, top, width, height) = found
+    return ink, (left + right, top + down, width, height)
 
 
 def _shrunk(pixels: Pixels) -> tuple[Pixels, int]:
@@ -88,8 +83,8 @@ def _writing(grey: Pixels) -> Writing | None:
             return None
         marks = erase_rules(marks)
     writing = find_writing(marks)
-    if writing is not None and writing.boxy:
-        inside = erase_box(marks, writing.rect)
-        if inside is not None:
-            return find_writing(inside) or writing
-    return writing
+    if writing is None:
+        return None
+    inside = erase_box(marks, writing.rect) if writing.boxy else None
+    inside = inside or erase_underline(marks, writing.rect)
+    return (find_writing(inside) or writing) if inside else writing

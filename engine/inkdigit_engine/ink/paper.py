@@ -29,11 +29,13 @@ def marks_on_flat_paper(grey: Pixels) -> Marks | None:
         strength: Pixels = cv2.subtract(paper, grey)
     else:
         strength = cv2.subtract(grey, paper) if paper else grey
-    left, top, width, height = cv2.boundingRect(above(strength, 0.1 * peak))
+    mask = above(strength, 0.1 * peak)
+    left, top, width, height = cv2.boundingRect(mask)
     rows, columns = grey.shape
     if left == 0 or top == 0 or left + width == columns or top + height == rows:
         return None
-    return Marks(strength, peak, 0)
+    # What fills most of the frame is the paper, and the border is a line around it.
+    return Marks(strength, peak, 0) if cv2.countNonZero(mask) < 0.55 * grey.size else None
 
 
 def marks_on_uneven_paper(grey: Pixels) -> Marks | None:
@@ -44,7 +46,7 @@ def marks_on_uneven_paper(grey: Pixels) -> Marks | None:
     if not _ink_is_dark(grey):
         grey = cv2.bitwise_not(grey)
     marks = _without_grain(_darkness(grey))
-    if marks.noise > 0.3 * marks.peak and min(grey.shape) >= 24:
+    if marks.noise > 0.22 * marks.peak and min(grey.shape) >= 24:
         # Smoothing costs a stroke less than it costs the grain.
         marks = _without_grain(
             _darkness(cv2.GaussianBlur(grey, (5, 5), max(grey.shape) / 160 + 0.6))
@@ -75,9 +77,7 @@ def _ink_is_dark(grey: Pixels) -> bool:
         steps = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, square(max(5, side // 6)))
         dark = _vote(cv2.subtract(cv2.subtract(median, grey), steps))
         light = _vote(cv2.subtract(cv2.subtract(grey, median), steps))
-        if max(dark, light) > 3 * min(dark, light) and (
-            side > 64 or _is_sparse(grey, dark > light)
-        ):
+        if max(dark, light) > 1.6 * min(dark, light) and not _fills_corners(grey, dark > light):
             return dark > light
     # A fat digit that fills its frame still leaves the corners, and most of the rim, to the paper.
     rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
@@ -91,13 +91,20 @@ def _vote(excess: Pixels) -> float:
     return float(squares @ squares)
 
 
-def _is_sparse(grey: Pixels, dark: bool) -> bool:
-    """Return whether ink of this polarity would leave most of the corners free."""
+def _fills_corners(grey: Pixels, dark: bool) -> bool:
+    """Return whether ink of this polarity would be the ground around a fat digit."""
     darkest, lightest, _, _ = cv2.minMaxLoc(grey)
-    ink = darkest if dark else lightest
-    corners = grey.item(0, 0), grey.item(0, -1), grey.item(-1, 0), grey.item(-1, -1)
-    inked = sum(abs(corner - ink) < 0.25 * (lightest - darkest) for corner in corners)
-    return inked < 3 or abs(cv2.mean(grey)[0] - ink) > 0.62 * (lightest - darkest)
+    ink, contrast = darkest if dark else lightest, lightest - darkest
+    if abs(cv2.mean(grey)[0] - ink) > 0.65 * contrast:
+        return False
+    # A cell's walls fill the corners too, but only at the very edge.
+    inset = min(grey.shape) // 16
+    corners = [grey.item(y, x) for y in (inset, -1 - inset) for x in (inset, -1 - inset)]
+    if sum(abs(corner - ink) < 0.25 * contrast for corner in corners) < 3:
+        return False
+    # So does a shadow or a vignette, but that has many shades where a fat digit has two.
+    between = cv2.inRange(grey, darkest + 0.3 * contrast, lightest - 0.3 * contrast)
+    return cv2.countNonZero(between) < 0.25 * grey.size
 
 
 def _darkness(grey: Pixels) -> Pixels:
@@ -129,11 +136,9 @@ def _broad_darkness(paper: Pixels) -> float:
 
 def _without_grain(darkness: Pixels) -> Marks:
     # A closing rests on the grain's light peaks, so bare paper has a darkness of its own, in
-    # proportion to the grain. At least a third of any image is bare paper.
+    # proportion to the grain. A third of most images is bare paper, and a tenth of any.
     step = max(darkness.shape) // 40 + 1
-    sample = darkness[::step, ::step].flatten()
-    rank = sample.size // 3
-    sample.partition(rank)
-    grain = int(sample[rank])
+    sample = np.sort(darkness[::step, ::step], axis=None, kind="stable")
+    grain = min(sample.item(sample.size // 3), 2 * sample.item(sample.size // 10) + 2)
     strength: Pixels = cv2.subtract(darkness, grain)
     return Marks(strength, cv2.minMaxLoc(strength)[1], 1.3 * grain + 1)

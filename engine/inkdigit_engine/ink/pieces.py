@@ -17,7 +17,7 @@ _STROKE_EDGE = 0.2
 # Keeps the work bounded on gravel or static; a dry pen makes a few dozen pieces.
 _MOST_PIECES = 96
 # Below this size a frame can't be told from a round stroke, and is left to the network.
-_LEAST_FRAME = 24
+LEAST_FRAME = 24
 
 
 class Writing(Struct, frozen=True, gc=False):
@@ -25,8 +25,6 @@ class Writing(Struct, frozen=True, gc=False):
     rect: Rect
     boxy: bool
     """Whether its outline could be a printed box."""
-    solid: bool
-    """Whether it is a filled rectangle rather than strokes."""
 
 
 class _Piece(Struct, frozen=True, gc=False):
@@ -55,7 +53,7 @@ def find_writing(marks: Marks) -> Writing | None:
     if len(outlines) == 1:
         left, top, width, height = cv2.boundingRect(outlines[0])
         if left and top and 4 * max(width, height) > max(strength.shape):
-            return _writing(strength, (left, top, width, height), outlines[0])
+            return _writing(strength, marks.noise, (left, top, width, height), outlines[0])
 
     pieces = _pieces(strength, outlines)
     main = max(pieces, key=lambda piece: piece.weight)
@@ -67,13 +65,15 @@ def find_writing(marks: Marks) -> Writing | None:
             pieces = _pieces(strength, _outlines(marks, pen))
             main = max(pieces, key=lambda piece: piece.weight)
 
-    rect, dropped = _gathered(main, pieces)
+    distinct = [piece for piece in pieces if piece is main or stands_out(piece.peak, marks.noise)]
+    rect, dropped = _gathered(main, distinct)
     intruders = [piece.outline for piece in dropped if piece.marginal]
     if intruders and not main.marginal:
         # An L of table edge has a rectangle that covers the writing, so clear it by its outline.
         strength = strength.copy()
-        cv2.drawContours(strength, intruders, -1, (0,), 3)
-    return _writing(strength, rect, main.outline)
+        for thickness in (cv2.FILLED, 3):
+            cv2.drawContours(strength, intruders, -1, (0,), thickness)
+    return _writing(strength, marks.noise, rect, main.outline)
 
 
 def _outlines(marks: Marks, pen: float) -> list[MatLike]:
@@ -140,36 +140,31 @@ def _gathered(main: _Piece, pieces: list[_Piece]) -> tuple[Rect, list[_Piece]]:
 
 
 def _belongs(piece: _Piece, main: _Piece, size: int, gap: int) -> bool:
+    height = piece.bottom - piece.top
     if piece.marginal and not main.marginal:
         # The bar of a 5 in a tight crop lies just above its body. A neighbour's edge lies beside.
-        overlap = min(piece.right, main.right) - max(piece.left, main.left)
         return (
-            gap <= 0.15 * size
-            and overlap > 0
+            gap <= 0.2 * size
+            and height <= 0.4 * size
             and piece.size <= 1.1 * size
+            and main.left - 0.25 * size < piece.left < main.right
             and 0.4 * main.peak < piece.peak < 1.5 * main.peak
             and (main.at_edge or piece.bottom <= (main.top + main.bottom) / 2)
         )
-    if piece.size >= 0.45 * main.size and piece.peak >= 0.5 * main.peak:
+    tall = height >= 0.45 * (main.bottom - main.top)
+    if tall and piece.size >= 0.25 * main.size and piece.peak >= 0.5 * main.peak:
         # Another character, however far: hiding it would turn a whole number into a sure digit.
         return True
-    if piece.peak < 0.3 * main.peak:
+    if piece.peak < 0.33 * main.peak or (piece.at_edge and not main.at_edge and piece.size > size):
         return False
     # The smaller a piece, the nearer it must be to count as part of a stroke.
     return gap <= min(0.4 * size, 1.2 * piece.size + 0.03 * size)
 
 
-def _writing(strength: Pixels, rect: Rect, outline: MatLike) -> Writing:
+def _writing(strength: Pixels, noise: float, rect: Rect, outline: MatLike) -> Writing:
     left, top, width, height = rect
     pixels = strength[top : top + height, left : left + width]
-    if min(width, height) < _LEAST_FRAME:
-        return Writing(pixels, rect, False, False)
-    area = cv2.contourArea(outline)
-    _, (across, down), _ = cv2.minAreaRect(outline)
-    filled = cv2.countNonZero(above(pixels, 0.5 * cv2.minMaxLoc(pixels)[1]))
-    solid = (
-        area > 0.88 * across * down
-        and filled > 0.8 * area
-        and 3 * min(across, down) > max(across, down)
-    )
-    return Writing(pixels, rect, not solid and area > 0.6 * width * height, solid)
+    if noise > 4:
+        pixels = cv2.subtract(pixels, int(0.6 * noise))
+    boxy = min(width, height) >= LEAST_FRAME and cv2.contourArea(outline) > 0.6 * width * height
+    return Writing(pixels, rect, boxy)

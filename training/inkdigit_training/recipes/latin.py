@@ -20,8 +20,8 @@ from inkdigit_training.synthesis.mixture import Ingredient, as_page, pictured, u
 LABELS = tuple("0123456789")
 _SETS = ("mnist", "pendigits", "optdigits", "hwd1000", "bhmsds")
 _LETTERS = "ABCDEFGHKLMNPQRTUVWXYacdefhkmnprtuvwx"
-# Burmese ၀ is the same shape as 0, and ၅ often the same as a hooked 9.
-_FOREIGN = "၁၂၃၄၆၇၈၉"
+# Burmese ၀ is the same shape as 0.
+_FOREIGN = "၁၂၃၄၅၆၇၈၉"
 
 
 def _material(data: Path, fonts: Path) -> Material:
@@ -52,7 +52,7 @@ def _material(data: Path, fonts: Path) -> Material:
     foreign = each(draw_shape, {digit: burmese_shapes.DIGITS[digit] for digit in _FOREIGN})
     others = [
         *material.not_characters([*traced.values(), *redrawn.values()], fonts, _LETTERS),
-        *written(foreign, 3),
+        *written(foreign, 3.5),
     ]
     training = [
         *as_they_are(mnist, 17),
@@ -90,7 +90,7 @@ RECIPE = DigitRecipe(
     "Western digits, 0 to 9",
     LABELS,
     _material,
-    tiles=700_000,
+    tiles=500_000,
     width=32,
     deep_epochs=4,
     quick_epochs=5,

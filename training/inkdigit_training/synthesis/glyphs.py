@@ -64,7 +64,7 @@ def cropped(glyph: Pixels) -> Pixels:
 
 
 def pen_width(rng: Generator) -> int:
-    return int(between(1.2, 9.5, rng))
+    return int(between(1.0, 8.5, rng))
 
 
 def _disk(width: int) -> Pixels:
