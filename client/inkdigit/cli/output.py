@@ -38,7 +38,7 @@ def row_writer(path: Path | None, format: Format, append: bool) -> Iterator[Call
     elif format.for_people or sys.stdout.isatty():
         stream = legible_stdout()
     else:
-        stream = legible_stdout(format.file_encoding if sys.stdout.seekable() else "utf-8")
+        stream = legible_stdout(format.file_encoding if _stdout_is_a_file() else "utf-8")
 
     def write(text: str) -> None:
         try:
@@ -71,6 +71,13 @@ def legible_stdout(encoding: str | None = None) -> TextIO:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
     return sys.stdout
+
+
+def _stdout_is_a_file() -> bool:
+    try:
+        return os.path.isfile(sys.stdout.fileno())
+    except io.UnsupportedOperation:
+        return False
 
 
 def _explained(name: Path | str, error: OSError) -> CommandError:

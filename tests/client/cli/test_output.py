@@ -1,3 +1,4 @@
+import codecs
 import json
 import os
 import subprocess
@@ -68,6 +69,12 @@ def test_full_disk_under_standard_output_is_one_line(photos):
     (line,) = run.stderr.splitlines()
     assert run.returncode == 2
     assert b"No space left" in line
+
+
+def test_csv_redirected_to_a_file_is_marked_as_utf8_too(photos):
+    with Path("out.csv").open("wb") as file:
+        subprocess.run([*COMMAND, "classify", "photos", "-f", "csv"], stdout=file, check=True)
+    assert Path("out.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"path,")
 
 
 def on_a_western_console(*arguments):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from inkdigit import ModelInfo, Result, Status
 from inkdigit.cli.report import Report
@@ -64,6 +64,13 @@ def test_long_report_is_paged(open_report):
     assert len(captions(page)) == 120
     page.get_by_role("link", name="Next").first.click()
     assert captions(page) == [str(number) for number in range(120, 130)]
+
+
+def test_link_leads_to_the_first_image_of_a_status(open_report):
+    write_report([(Status.UNSURE, 0.5)] * 150 + [(Status.SURE, 0.99)] * 150)
+    page = open_report()
+    page.get_by_role("link", name="sure", exact=True).first.click()
+    expect(page.get_by_text("150", exact=True)).to_be_in_viewport()
 
 
 def test_huge_report_keeps_the_least_confident_and_says_what_it_left_out():

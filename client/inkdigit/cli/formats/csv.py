@@ -15,7 +15,8 @@ from inkdigit.cli.rows import Row
 # A lone sign or a signed number is no formula. The apostrophe is here so that ours can be undone.
 _FORMULA = re.compile(r"(?![=+@-][\d.]*$)\s*[=+@'-]")
 # One quick look at the finished line spares nearly every row the work on each cell.
-_NEEDS_CARE = re.compile(r"""[=+@';\\]|(?:^|[,"])\s*-""")
+# The brace finds what looks like an escape; a hyphen inside a word is harmless.
+_NEEDS_CARE = re.compile(r"""[=+@';{-](?<![^\s,"]-)""")
 
 
 class Csv(Format):

@@ -43,15 +43,11 @@ def write_page(
 """)
     rows = [row for status in _MEANINGS for row in shown[status]]
     pages = [rows[start : start + PAGE_SIZE] for start in range(0, len(rows), PAGE_SIZE)]
-    starts = {
-        status: next(n for n, page in enumerate(pages, 1) if any(r.status == status for r in page))
-        for status in _MEANINGS
-        if shown[status]
-    }
+    firsts = [shown[status][0] for status in _MEANINGS if shown[status]]
     with ThreadPoolExecutor(_THREADS) as pool, tracked(pages, "Writing the report's pages") as todo:
         for number, page in enumerate(todo, 1):
-            links = _navigation(number, len(pages), starts)
-            cards = "".join(_groups(page, pool.map(picture_of, page)))
+            links = _navigation(number, len(pages), firsts)
+            cards = "".join(_groups(page, pool.map(picture_of, page), firsts))
             file.write(f'<section id="page-{number}">{links}{cards}{links}</section>\n')
     file.write("</main>\n</html>\n")
 
@@ -66,25 +62,26 @@ def _omissions(shown: Mapping[Status, Sequence[Row]], counts: Counter[Status]) -
             )
 
 
-def _navigation(number: int, pages: int, starts: Mapping[Status, int]) -> str:
+def _navigation(number: int, pages: int, firsts: Sequence[Row]) -> str:
     if pages == 1:
         return ""
 
     def link(text: str, to: int) -> str:
         return f'<a href="#page-{to}">{text}</a>' if 1 <= to <= pages else f"<a>{text}</a>"
 
-    jumps = "".join(link(status, start) for status, start in starts.items())
+    jumps = "".join(f'<a href="#{row.status}">{row.status}</a>' for row in firsts)
     return (
         f"<nav><span>{link('Previous', number - 1)}Page {number} of {pages}"
         f"{link('Next', number + 1)}</span><span>{jumps}</span></nav>"
     )
 
 
-def _groups(rows: Sequence[Row], pictures: Iterable[str]) -> Iterator[str]:
+def _groups(rows: Sequence[Row], pictures: Iterable[str], firsts: Sequence[Row]) -> Iterator[str]:
     for status, group in groupby(zip(rows, pictures, strict=True), lambda pair: pair[0].status):
-        yield f'<h2>{status} <small>{_MEANINGS[status]}</small></h2>\n<div class="{status}">\n'
-        yield from starmap(_card, group)
-        yield "</div>"
+        pairs = list(group)
+        anchor = f' id="{status}"' if pairs[0][0] in firsts else ""
+        yield f"<h2{anchor}>{status} <small>{_MEANINGS[status]}</small></h2>\n"
+        yield f'<div class="{status}">\n{"".join(starmap(_card, pairs))}</div>'
 
 
 def _card(row: Row, picture: str) -> str:
