@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from inkdigit_engine.errors import ModelFileError
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Page, Pixels
+from inkdigit_engine.preprocessing.binary import binary_tile
 from inkdigit_engine.preprocessing.ink import ink_tile
 from inkdigit_engine.preprocessing.whole import resized_tile, thresholded_tile
 from inkdigit_engine.result import Box
@@ -21,6 +22,7 @@ Preprocessing: TypeAlias = Callable[[Page, Input], tuple[Pixels, Box] | None]
 """Gives a (height, width) or (height, width, 3) tile and where it came from, or None if blank."""
 
 _BY_NAME: dict[tuple[str, int], Preprocessing] = {
+    ("binary", 1): binary_tile,
     ("ink", 1): ink_tile,
     ("resize", 1): partial(resized_tile, light_on_dark=False),
     ("resize-light-on-dark", 1): partial(resized_tile, light_on_dark=True),
