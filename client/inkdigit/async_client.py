@@ -7,8 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Self, TypedDict, TypeVar, Unpack
 
-from inkdigit.client import CLOSED, Client, ModelChoice, until_closed
-from inkdigit.errors import UsageError
+from inkdigit.client import Client, ModelChoice, until_closed
+from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput
 from inkdigit_engine.result import ModelInfo, Result
 from inkdigit_engine.work.listing import ModelList

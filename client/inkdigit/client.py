@@ -10,7 +10,7 @@ from typing import Self, TypeAlias
 from msgspec.structs import replace
 
 from inkdigit.backend import Backend
-from inkdigit.errors import UsageError
+from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput, as_iterable, to_item
 from inkdigit_engine.result import ModelInfo, Result
 from inkdigit_engine.work.items import Item, size_of
@@ -20,7 +20,6 @@ from inkdigit_engine.work.pipeline import Pipeline
 ModelChoice: TypeAlias = str | os.PathLike[str] | None
 
 MODEL_VARIABLE = "INKDIGIT_MODEL"
-CLOSED = "The client is closed. Take the results inside its `with` block."
 
 
 class Client:

@@ -5,13 +5,12 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 import grpc
 
-from inkdigit.errors import DeadlineError, ServerError, ServerUnavailableError, UsageError
+from inkdigit.errors import CLOSED, DeadlineError, ServerError, ServerUnavailableError, UsageError
 from inkdigit_engine.errors import InkdigitError, UnknownModelError
 from inkdigit_proto.transport import DEFAULT_PORT, KEEPALIVE_MS
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub
@@ -61,7 +60,7 @@ class Connection:
             else:
                 self._has_answered = True
                 return reply
-        raise CancelledError
+        raise UsageError(CLOSED)
 
     def close(self) -> None:
         self._closed.set()

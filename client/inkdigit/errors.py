@@ -2,6 +2,8 @@
 
 from inkdigit_engine.errors import InkdigitError
 
+CLOSED = "The client is closed. Take the results inside its `with` block."
+
 
 class UsageError(InkdigitError, ValueError):
     """An argument makes no sense, or the client is closed."""

@@ -45,7 +45,7 @@ def to_item(image: Any, max_bytes: int) -> Item:
         return Failure(
             Cause.TOO_LARGE,
             f"The file is over the limit of {max_bytes // 2**20} MiB. "
-            "Save it at a lower resolution, or as JPEG.",
+            "Save it as a JPEG, or at a lower resolution.",
         )
     return item
 

@@ -1,9 +1,10 @@
 """The engine on a server."""
 
 from collections.abc import Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from inkdigit.connection import Connection
+from inkdigit.errors import CLOSED, UsageError
 from inkdigit.replies import to_model_list, to_results
 from inkdigit_engine.errors import UnknownModelError
 from inkdigit_engine.result import ModelInfo, Result
@@ -56,7 +57,7 @@ class Remote:
             try:
                 return self._threads.submit(self._classify, model, runners_up, items)
             except RuntimeError:
-                raise CancelledError from None
+                raise UsageError(CLOSED) from None
         future: Future[list[Result]] = Future()
         future.set_result(self._classify(model, runners_up, items))
         return future

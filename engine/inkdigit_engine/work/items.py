@@ -1,9 +1,7 @@
 """Images on their way to a model, and how many of them travel together."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
-
-from msgspec import Struct
+from typing import NamedTuple, TypeAlias
 
 from inkdigit_engine.result import Cause, Failure, ModelInfo, Result, Status
 
@@ -13,7 +11,7 @@ BATCH_IMAGES = 256
 BATCH_BYTES = 256 * 2**10
 
 
-class File(Struct, frozen=True, gc=False, array_like=True):
+class File(NamedTuple):
     """An image still on disk, to be read by whichever process needs its bytes."""
 
     path: bytes

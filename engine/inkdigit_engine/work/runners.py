@@ -129,6 +129,10 @@ class Worker:
             send(process.stdin, message)
             return receive(process.stdout)
         except BaseException as error:
+            if isinstance(error, EOFError | OSError):
+                # It is on its way out. Killing it now would hide its own exit status.
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(timeout=1)
             # Also after Ctrl-C: the next caller would be given the reply that was left unread.
             self._stop()
             if not isinstance(error, Exception):
