@@ -14,8 +14,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+from msgspec.structs import replace
+
+from inkdigit_engine import model_file
+from inkdigit_engine.catalog import BUILT_IN
+
 SERVE = [sys.executable, "-c", "from inkdigit_server.cli import serve; serve()"]
 PATIENCE = 120
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or POSIX signals")
 
 
 @dataclass
@@ -67,3 +75,19 @@ def running_server(*arguments, port=0, workers=1, env=None):
         finally:
             process.kill()
             process.wait()
+
+
+def relabelled_model(path, labels):
+    """Save the `latin` network under other labels, as a stand-in for a user's own model."""
+    graph = model_file.parse_graph((BUILT_IN / "latin.onnx").read_bytes())
+    model_file.write_spec(graph, replace(model_file.read_spec(graph), labels=tuple(labels)))
+    path.write_bytes(graph.SerializeToString())
+    return path
+
+
+def is_running(pid):
+    """Linux only. A process that has ended but not been collected does not count."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False

@@ -1,0 +1,23 @@
+import subprocess
+import sys
+
+USE = "import inkdigit, numpy; inkdigit.Client({!r}).classify_one(numpy.zeros((9, 9), 'uint8'))"
+
+
+def modules_after(code):
+    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+    return set(subprocess.check_output(command, text=True).split())
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    heavy = {"asyncio", "cv2", "grpc", "numpy", "onnxruntime", "PIL"}
+    assert modules_after("import inkdigit") & heavy == set()
+
+
+def test_a_remote_client_loads_neither_onnxruntime_nor_opencv(shared_server):
+    modules = modules_after(USE.format(shared_server.address))
+    assert modules & {"cv2", "grpc", "onnx", "onnxruntime"} == {"grpc"}
+
+
+def test_an_embedded_client_does_not_load_grpc():
+    assert modules_after(USE.format(None)) & {"grpc", "onnxruntime"} == {"onnxruntime"}
