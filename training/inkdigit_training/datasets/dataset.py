@@ -16,19 +16,22 @@ from inkdigit_training.datasets.labels import in_order
 @dataclass(frozen=True, slots=True, eq=False)
 class Sample:
     name: str
+    """For people: the path within the dataset, made printable."""
     label: str
     image: Path | bytes | Pixels
     """A file, a file's content, or grey or RGB pixels."""
     tile: Pixels | None = None
     """What the default `Input()` makes of the original image, once that is known."""
+    original: "Sample | None" = None
+    """The whole image, if `image` is a crop of one that is still at hand."""
 
     def page(self) -> Page:
         """Return the decoded image, or raise ImageError."""
         if not isinstance(self.image, Path):
             return decode(self.image)
         try:
+            size = min(self.image.stat().st_size, MAX_IMAGE_BYTES)
             with self.image.open("rb") as file:
-                size = min(self.image.stat().st_size, MAX_IMAGE_BYTES)
                 content = file.read(size + 1)
         except OSError as error:
             message = f"The file can't be opened: {error.strerror}."

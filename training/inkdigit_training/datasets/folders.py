@@ -1,32 +1,38 @@
-"""A folder for each label."""
+"""A folder for each label, perhaps inside `train` and `test`."""
 
-import os
 from pathlib import Path
 
-from inkdigit_engine.decode.formats import SUFFIXES
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
-from inkdigit_training.datasets.labels import tidy
+from inkdigit_training.datasets.labels import printable, tidy
+from inkdigit_training.datasets.listing import Listing
+
+_TEST = frozenset({"test", "testing"})
+_VALIDATION = frozenset({"val", "valid", "validation"})
+_SPLITS = _TEST | _VALIDATION | {"train", "training"}
 
 
-def read_label_folders(root: Path) -> Dataset:
-    names, skipped = list_images(root)
-    samples = []
-    for name in names:
-        label, in_folder, _ = name.partition("/")
-        if in_folder:
-            samples.append(Sample(name, tidy(label), root / name))
+def top_folders(listing: Listing) -> set[str]:
+    return {name.partition("/")[0].lower() for name in listing.images if "/" in name}
+
+
+def read_label_folders(root: Path, listing: Listing) -> Dataset:
+    tops = top_folders(listing)
+    depth = int(tops <= _SPLITS)
+    held = (tops & _TEST or tops & _VALIDATION) if depth else set()
+    samples: list[Sample] = []
+    test: list[Sample] = []
+    skipped = list(listing.skipped)
+    for name in listing.images:
+        *folders, _ = name.split("/")
+        if len(folders) > depth:
+            sample = Sample(printable(name), tidy(folders[depth]), root / name)
+            (test if folders[0].lower() in held else samples).append(sample)
         else:
-            skipped.append(Skipped(name, "It is not in a label's folder."))
-    return Dataset(root.resolve().name, tuple(samples), skipped=tuple(skipped))
+            skipped.append(Skipped(printable(name), "It is not in a label's folder."))
+    if not samples:
+        samples, test = test, []
+    return Dataset(name_of(root), tuple(samples), tuple(test), skipped=tuple(skipped))
 
 
-def list_images(root: Path) -> tuple[list[str], list[Skipped]]:
-    names, skipped = [], []
-    for folder, _, files in os.walk(root):
-        for file in files:
-            name = Path(folder, file).relative_to(root).as_posix()
-            if not file.startswith(".") and Path(file).suffix.lower() in SUFFIXES:
-                names.append(name)
-            else:
-                skipped.append(Skipped(name, "It is not an image."))
-    return sorted(names), skipped
+def name_of(folder: Path) -> str:
+    return printable(folder.resolve().name)

@@ -1,12 +1,20 @@
 """How labels are spelt, ordered and matched with a model's."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
     """Return the one spelling of a label or a name. macOS stores accents apart from letters."""
-    return unicodedata.normalize("NFC", text.strip())
+    return printable(unicodedata.normalize("NFC", text.strip()))
+
+
+def printable(text: str) -> str:
+    """Return text that is valid UTF-8 and can't steer a terminal, as a file's name need not be."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:
@@ -20,13 +28,24 @@ def in_order(labels: Iterable[str]) -> tuple[str, ...]:
 def match_labels(labels: Iterable[str], known: Sequence[str]) -> dict[str, int]:
     """Return the place in `known` of each label that has one.
 
-    People name folders 0 to 9 whatever the script, so `7` also finds `၇`. `၇` never finds `7`.
+    People name folders 0 to 9 whatever the script, so `7` and `07` also find `၇`, unless another
+    label has that value too. `၇` never finds `7`.
     """
     places = {tidy(label): place for place, label in enumerate(known)}
     by_value: dict[str, list[int]] = {}
     for label, place in places.items():
         if label.isdecimal():
-            value = "".join(str(int(digit)) for digit in label)
-            by_value.setdefault(value, []).append(place)
-    places = {value: found[0] for value, found in by_value.items() if len(found) == 1} | places
-    return {label: places[label] for label in labels if label in places}
+            by_value.setdefault(_value(label), []).append(place)
+    matches = {}
+    for label in labels:
+        if label in places:
+            matches[label] = places[label]
+        elif label.isascii() and label.isdecimal():
+            found = by_value.get(_value(label), [])
+            if len(found) == 1:
+                matches[label] = found[0]
+    return matches
+
+
+def _value(number: str) -> str:
+    return "".join(str(int(digit)) for digit in number).lstrip("0")

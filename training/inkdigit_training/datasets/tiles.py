@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import cv2
 import numpy as np
@@ -21,11 +21,15 @@ from inkdigit_training.datasets.labels import match_labels
 from inkdigit_training.examples import Examples
 
 T = TypeVar("T")
+TileForm: TypeAlias = tuple[str, int, int, int]
+"""A preprocessing's name and version, and a width and height: all that shapes a tile."""
 
 STANDARD = Input()
 CROP_SIDE = 192
-# Paper on each side of the ink, as a share of its size: enough to tell a ruled line from a stroke.
-_MARGIN = 0.5
+# From the middle of the ink, in its sizes: enough paper to tell a ruled line from a stroke.
+_REACH = 1.0
+# An image this small was cut out already.
+_CELL_SIDE = 64
 # Threads only pay for files that take longer to decode than to hand over.
 _LARGE_FILE = 20_000
 _CHUNK = 64
@@ -68,10 +72,18 @@ def examples_for(
 
 def tile_for(wanted: Input, sample: Sample) -> Pixels | None:
     """Return the sample's tile, or None if it is blank. Raises ImageError."""
-    if sample.tile is not None and _tile_form(wanted) == _tile_form(STANDARD):
-        return sample.tile
-    found = preprocessing_for(wanted)(sample.page(), wanted)
+    if (tile := stored_tile(wanted, sample)) is not None:
+        return tile
+    found = preprocessing_for(wanted)((sample.original or sample).page(), wanted)
     return None if found is None else found[0]
+
+
+def stored_tile(wanted: Input, sample: Sample) -> Pixels | None:
+    return sample.tile if tile_form(wanted) == tile_form(STANDARD) else None
+
+
+def tile_form(wanted: Input) -> TileForm:
+    return wanted.preprocessing, wanted.version, wanted.width, wanted.height
 
 
 def each(work: Callable[[Sample], T], samples: Sequence[Sample]) -> Iterator[T]:
@@ -83,16 +95,15 @@ def each(work: Callable[[Sample], T], samples: Sequence[Sample]) -> Iterator[T]:
 
 
 def crop_around(page: Page, box: Box, side: int = CROP_SIDE) -> Pixels:
-    """Return the box and the paper around it, within `side` pixels. A small page stays whole."""
-    pixels = page.pixels
-    if max(pixels.shape[:2]) <= side:
-        return pixels
-    scale, margin = pixels.shape[1] / page.width, _MARGIN * max(box.width, box.height)
+    """Return the box with the paper around it, in at most `side` pixels each way."""
+    if max(page.pixels.shape[:2]) <= _CELL_SIDE:
+        return page.pixels
+    scale, reach = page.pixels.shape[1] / page.width, _REACH * max(box.width, box.height)
     rows, columns = (
-        slice(max(0, int((start - margin) * scale)), int((start + size + margin) * scale) + 1)
-        for start, size in ((box.top, box.height), (box.left, box.width))
+        slice(max(0, int((middle - reach) * scale)), int((middle + reach) * scale) + 1)
+        for middle in (box.top + box.height / 2, box.left + box.width / 2)
     )
-    return shrunk(pixels[rows, columns], side)
+    return shrunk(page.pixels[rows, columns], side)
 
 
 def shrunk(pixels: Pixels, side: int) -> Pixels:
@@ -113,7 +124,7 @@ def _prepare(sample: Sample) -> Sample | Skipped:
     if found is None:
         return Skipped(sample.name, "It is blank.")
     tile, box = found
-    return Sample(sample.name, sample.label, crop_around(page, box), tile)
+    return Sample(sample.name, sample.label, crop_around(page, box), tile, sample)
 
 
 def _tile_or_none(wanted: Input, sample: Sample) -> Pixels | None:
@@ -121,10 +132,6 @@ def _tile_or_none(wanted: Input, sample: Sample) -> Pixels | None:
         return tile_for(wanted, sample)
     except ImageError:
         return None
-
-
-def _tile_form(wanted: Input) -> tuple[str, int, int, int]:
-    return wanted.preprocessing, wanted.version, wanted.width, wanted.height
 
 
 def _is_large_file(sample: Sample) -> bool:

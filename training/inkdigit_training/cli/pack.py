@@ -1,0 +1,79 @@
+"""`inkdigit pack`."""
+
+from pathlib import Path
+
+import click
+
+from inkdigit_training.cli.outputs import (
+    FILE,
+    check_destination,
+    echo_lines,
+    skipped_lines,
+    writing,
+)
+
+
+@click.command(short_help="Turn labelled photos into one dataset file.")
+@click.argument("data")
+@click.option("-o", "--output", type=FILE, required=True, metavar="FILE.zip", help="The new file.")
+@click.option(
+    "--sheet",
+    type=FILE,
+    metavar="FILE.png",
+    help="Where the contact sheet goes. By default, beside the new file.",
+)
+@click.option(
+    "--test-share",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=0.2,
+    show_default=True,
+    help="How much of each label to hold back for `evaluate`, unless DATA has a test split.",
+)
+@click.option("--black-and-white", is_flag=True, help="Write tiles without grey levels.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Gives another split.")
+@click.option("--overwrite", is_flag=True, help="Replace the file and the sheet.")
+def pack(
+    data: str,
+    output: Path,
+    sheet: Path | None,
+    test_share: float,
+    black_and_white: bool,
+    seed: int,
+    overwrite: bool,
+) -> None:
+    """Turn labelled photos into one dataset file, with 28x28 PNG tiles and a contact sheet.
+
+    DATA is a folder with a folder for each label, a folder with a labels file, a labels file,
+    IDX files, a packed file, `mnist` or `bhdd`.
+    """
+    from inkdigit_training.datasets import open_dataset
+    from inkdigit_training.datasets.contact_sheet import contact_sheet
+    from inkdigit_training.datasets.packed import MANIFEST, write_packed
+    from inkdigit_training.datasets.packing import ready_to_pack
+    from inkdigit_training.progress import counting
+
+    if output.suffix.lower() != ".zip":
+        raise click.UsageError("A packed file is a ZIP archive. End its name in .zip.")
+    sheet = sheet or output.with_name(f"{output.stem}-sheet.png")
+    if sheet.suffix.lower() != ".png":
+        raise click.UsageError("The contact sheet is a PNG. End its name in .png.")
+    for path in (output, sheet):
+        check_destination(path, overwrite)
+
+    dataset = open_dataset(data)
+    with counting("Reading", len(dataset.samples) + len(dataset.test)) as advance:
+        dataset = ready_to_pack(dataset, test_share, seed, advance)
+    with writing(output) as file:
+        write_packed(file, dataset, black_and_white)
+    with writing(sheet) as file:
+        contact_sheet(dataset, black_and_white).save(file, "PNG")
+
+    training, test = len(dataset.samples), len(dataset.test)
+    echo_lines(
+        [
+            f"Packed {training + test:,} images of {len(dataset.labels):,} labels into {output}: "
+            f"{training:,} for training and {test:,} for testing.",
+            f"Look over {sheet} for images that are misfiled or badly cut.",
+            *skipped_lines(dataset.skipped, f"{MANIFEST}, in the archive, lists them all."),
+        ]
+    )

@@ -1,0 +1,79 @@
+"""A folder of images with a table that gives each one's label."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
+from inkdigit_training.datasets.folders import name_of
+from inkdigit_training.datasets.labels import printable, tidy
+from inkdigit_training.datasets.listing import Listing, list_images
+from inkdigit_training.datasets.locating import Locator
+from inkdigit_training.datasets.tables import Row, Table, read_table
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+_DECIMAL = re.compile(r"(\d+)[.,](\d+)")
+# What spreadsheets and databases write for a missing value. `NA` and `-` can be real labels.
+_MISSING = re.compile(r"|#?N/A|n/a|NaN|nan|NULL|null|#[A-Z/0]+[!?]")
+
+
+def read_labels_file(path: Path, listing: Listing | None = None) -> Dataset:
+    """With the `listing` of the file's folder, the images that it leaves out count as skipped."""
+    root = path.parent.resolve()
+    locator = Locator(root, lambda: listing or list_images(root))
+    table = read_table(path, lambda cell: bool(cell and locator.find(cell)))
+    labels = _whole_numbers(tidy(row.cell(table.label_column)) for row in table.rows)
+
+    skipped = []
+    listed: set[Path] = set()
+    lines: dict[Path, dict[str, int]] = {}
+    for row, label in zip(table.rows, labels, strict=True):
+        written = row.cell(table.file_column)
+        found = locator.find(written) if written else []
+        listed.update(found)
+        if fault := _fault(table, row, label, found):
+            name = printable(written or path.name)
+            skipped.append(Skipped(name, printable(f"{path.name}, line {row.line}: {fault}")))
+        else:
+            lines.setdefault(found[0], {}).setdefault(label, row.line)
+
+    samples = []
+    for image, said in lines.items():
+        name = printable((image.relative_to(root) if root in image.parents else image).as_posix())
+        if len(said) == 1:
+            samples.append(Sample(name, next(iter(said)), image))
+        else:
+            claims = " but ".join(f"line {line} says {label}" for label, line in said.items())
+            skipped.append(Skipped(name, f"{printable(path.name)}: {claims}. Keep one."))
+    if listing:
+        skipped += [item for item in listing.skipped if item.name != printable(path.name)]
+        skipped += [
+            Skipped(printable(name), f"It is not in {printable(path.name)}.")
+            for name in listing.images
+            if Path(os.path.normpath(root / name)) not in listed
+        ]
+    return Dataset(name_of(root), tuple(samples), skipped=tuple(skipped))
+
+
+def _fault(table: Table, row: Row, label: str, found: list[Path]) -> str | None:
+    if not found:
+        return "there is no such image."
+    if len(found) > 1:
+        return f"{len(found)} images have this name. Write its folder and suffix too."
+    if len(row.cells) > table.width:
+        return "it has more cells than there are columns. Quote a cell that holds a separator."
+    if _MISSING.fullmatch(label):
+        return "it has no label."
+    return None
+
+
+def _whole_numbers(written: Iterable[str]) -> list[str]:
+    """Return `7.0` as `7`, unless the column holds true fractions. Leading zeros stay."""
+    labels = list(written)
+    decimals = [_DECIMAL.fullmatch(label) for label in labels]
+    # `1,000` is no 1.
+    if any(found and (found[2].strip("0") or len(found[2]) == 3) for found in decimals):
+        return labels
+    return [found[1] if found else label for found, label in zip(decimals, labels, strict=True)]

@@ -1,0 +1,67 @@
+"""Finds the image that a cell of a labels file stands for."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from inkdigit_engine.decode.formats import SUFFIXES
+from inkdigit_training.datasets.listing import Listing
+
+# A spreadsheet turns the name `007` into 7, and pandas turns that into 7.0.
+_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
+
+
+class Locator:
+    """The folder is listed only if some name does not lead straight to a file."""
+
+    def __init__(self, root: Path, listing: Callable[[], Listing]) -> None:
+        self._root = root
+        self._listing = listing
+
+    def find(self, written: str) -> list[Path]:
+        """Return the images that fit best. More than one means that the name is ambiguous."""
+        name = written.replace("\\", "/")
+        if os.path.isfile(self._root / name):  # noqa: PTH113 (Path raises for overlong names)
+            return [Path(os.path.normpath(self._root / name))]
+        parts = [part for part in _folded(name).split("/") if part not in ("", ".")]
+        whole, endings = self._index
+        # The name may hold more folders than lie below the root, as a full path from another
+        # machine does, or fewer. Its folders must never differ: `3/a.png` is not `5/a.png`.
+        if found := whole.get("/".join(parts)):
+            return found
+        # `inkdigit classify` writes paths from where it ran, wherever its output goes.
+        if len(parts) > 1 and os.path.isfile(name):  # noqa: PTH113
+            return [Path(os.path.abspath(name))]  # noqa: PTH100
+        for ending in _endings(parts):
+            if ending in whole:
+                return whole[ending]
+        number = _NUMBER.fullmatch(name)
+        return endings.get("/".join(parts)) or (endings.get(f"/{number[1]}", []) if number else [])
+
+    @cached_property
+    def _index(self) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
+        whole, endings = defaultdict(list), defaultdict(list)
+        for name in self._listing().images:
+            path, folded = Path(os.path.normpath(self._root / name)), _folded(name)
+            stem, suffix = os.path.splitext(folded)  # noqa: PTH122
+            whole[folded].append(path)
+            keys = set(_endings(folded.split("/")))
+            if suffix in SUFFIXES:
+                keys.update(_endings(stem.split("/")))
+            if number := _NUMBER.fullmatch(stem.rpartition("/")[2]):
+                keys.add(f"/{number[1]}")
+            for key in keys:
+                endings[key].append(path)
+        return dict(whole), dict(endings)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _endings(parts: list[str]) -> Iterator[str]:
+    return ("/".join(parts[start:]) for start in range(len(parts)))
