@@ -1,0 +1,1 @@
+"""Reads whole numbers, rows of them, and pages of rows."""
