@@ -6,7 +6,6 @@ from tests.client.cli.running import write_digits
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("INKDIGIT_MODEL", raising=False)
 
 
 @pytest.fixture

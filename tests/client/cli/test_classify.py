@@ -14,7 +14,6 @@ from tests.client.cli.running import (
     write_model,
 )
 from tests.drawing import encode
-from tests.serving import running_server
 
 
 def test_folder_is_read_into_a_table(photos):
@@ -85,10 +84,9 @@ def test_absent_server_is_one_line_and_exit_status_3(photos):
     assert address in line
 
 
-def test_server_gives_the_same_rows_as_this_machine(photos):
+def test_server_gives_the_same_rows_as_this_machine(photos, shared_server):
     write_file("photos/bad.jpg", b"not a photo")
-    with running_server() as server:
-        remote = classify("photos", "--server", server.address, status=1)
+    remote = classify("photos", "--server", shared_server.address, status=1)
     assert remote == [pytest.approx(row, abs=1e-5) for row in classify("photos", status=1)]
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from inkdigit.cli.commands import ENTRY_POINTS
 from tests.client.cli.running import inkdigit, write_file
-from tests.serving import running_server
 
 LIST_MODULES = """
 import sys
@@ -46,9 +45,8 @@ def test_help_lists_the_commands_without_importing_heavy_libraries():
     assert not found & {"torch", "onnxruntime", "cv2", "grpc", "matplotlib"}
 
 
-def test_classifying_on_a_server_imports_no_engine_libraries(photos):
-    with running_server() as server:
-        found = words_and_modules("classify", "photos", "--server", server.address)
+def test_classifying_on_a_server_imports_no_engine_libraries(photos, shared_server):
+    found = words_and_modules("classify", "photos", "--server", shared_server.address)
     assert found >= {"sure", "grpc"}
     assert not found & {"onnxruntime", "cv2"}
 
