@@ -15,6 +15,7 @@ from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.preprocessing.binary import binary_tile
 from inkdigit_engine.preprocessing.ink import ink_tile
+from inkdigit_engine.preprocessing.strokes import strokes_tile
 from inkdigit_engine.preprocessing.whole import resized_tile, thresholded_tile
 from inkdigit_engine.result import Box
 
@@ -26,6 +27,7 @@ _BY_NAME: dict[tuple[str, int], Preprocessing] = {
     ("ink", 1): ink_tile,
     ("resize", 1): partial(resized_tile, light_on_dark=False),
     ("resize-light-on-dark", 1): partial(resized_tile, light_on_dark=True),
+    ("strokes", 1): strokes_tile,
     ("threshold", 1): partial(thresholded_tile, light_on_dark=False),
     ("threshold-light-on-dark", 1): partial(thresholded_tile, light_on_dark=True),
 }
