@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from inkdigit.cli.job import Job, run
 from inkdigit.cli.options import client_options, job_options, open_client
 from inkdigit.cli.rows import DigitRow
 
@@ -35,6 +34,8 @@ def classify(
     Exit status: 0 when every image was read, 1 when some were errors, 2 for a wrong call,
     3 when the server can't be reached.
     """
+    from inkdigit.cli.job import Job, run
+
     with open_client(server, models, workers) as client:
         run(
             Job(**job),
