@@ -1,47 +1,24 @@
 """One model, from images to results."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from inkdigit_engine.decision import STATUSES, decide, to_logits
+from inkdigit_engine.decision import STATUSES, decide
 from inkdigit_engine.decode import ImageSource, decode
 from inkdigit_engine.errors import ImageError, ModelFileError
-from inkdigit_engine.model_file import parse_graph, read_spec, version_of
+from inkdigit_engine.model import Model
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import preprocessing_for, to_tensor
-from inkdigit_engine.result import Box, Candidate, Failure, ModelInfo, Result, Status
-from inkdigit_engine.session import Session
-
-# onnxruntime keeps the memory of the largest batch that it has seen, so batches are bounded.
-_BATCH_PIXELS = 64 * 28 * 28
+from inkdigit_engine.result import Box, Candidate, Failure, Result, Status
 
 
-class Classifier:
-    """Safe to share between threads."""
-
+class Classifier(Model):
     def __init__(self, content: bytes, name: str) -> None:
-        self.spec = spec = read_spec(parse_graph(content))
-        self.info = ModelInfo(
-            name, version_of(content), spec.labels, spec.calibration is not None, spec.description
-        )
-        self._preprocess = preprocessing_for(spec.input)
-        self._values = [int(label) if _is_number(label) else None for label in spec.labels]
-        self._batch_size = max(1, _BATCH_PIXELS // (spec.input.width * spec.input.height))
-        self._session = Session(content)
+        super().__init__(content, name)
+        self._preprocess = preprocessing_for(self.spec.input)
+        self._values = [int(label) if _is_number(label) else None for label in self.spec.labels]
         self._check_fit()
-
-    @classmethod
-    def from_file(cls, path: Path) -> Self:
-        try:
-            return cls(path.read_bytes(), path.stem)
-        except OSError as error:
-            raise ModelFileError(f"{path}: {error.strerror}.") from None
-        except ModelFileError as error:
-            raise ModelFileError(f"{path}: {error}") from None
 
     def classify(
         self, images: Sequence[ImageSource], runners_up: int = 0, ids: Sequence[str] | None = None
@@ -53,14 +30,6 @@ class Classifier:
             batch = slice(start, start + self._batch_size)
             results += self._classify_batch(images[batch], runners_up, ids[batch])
         return results
-
-    def logits(self, tiles: Sequence[Pixels] | Pixels) -> NDArray[np.floating]:
-        """Return the uncalibrated logits of tiles that this model's preprocessing made."""
-        batches = [
-            self._session.run(to_tensor(tiles[start : start + self._batch_size], self.spec.input))
-            for start in range(0, len(tiles), self._batch_size)
-        ]
-        return to_logits(batches[0] if len(batches) == 1 else np.concatenate(batches), self.spec)
 
     def _classify_batch(
         self, images: Sequence[ImageSource], runners_up: int, ids: Sequence[str]

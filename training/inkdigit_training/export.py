@@ -2,7 +2,9 @@
 
 import base64
 import logging
+import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,21 +12,27 @@ import onnx
 import onnx_ir.passes.common
 import safetensors.torch
 import torch
-from torch import nn
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.decision import softmax, to_logits
-from inkdigit_engine.model_file import ModelSpec, write_metadata, write_spec
+from inkdigit_engine.errors import ModelFileError
+from inkdigit_engine.model import Model
+from inkdigit_engine.model_file import ModelSpec, read_metadata, write_metadata, write_spec
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
+from inkdigit_engine.reading.line_model import PREPROCESSING, LineModel
 from inkdigit_training.errors import ExportError
 from inkdigit_training.files import replacing
 from inkdigit_training.fitting import predict
 
 WEIGHTS_KEY = "inkdigit.weights"
-_OPSET = 18
-_IR_VERSION = 10
-_TOLERANCE = 1e-4
+OPSET = 18
+# The newest that onnxruntime 1.22, the oldest release that we allow, can load.
+IR_VERSION = 10
+TOLERANCE = 1e-4
+CHECKED_TILES = 64
 
 
 def export(network: nn.Module, spec: ModelSpec, tiles: Pixels, path: Path) -> None:
@@ -36,43 +44,89 @@ def export(network: nn.Module, spec: ModelSpec, tiles: Pixels, path: Path) -> No
         write_metadata(
             graph, WEIGHTS_KEY, base64.b64encode(safetensors.torch.save(weights)).decode()
         )
+    write_model(graph, spec, tiles, lambda batch: predict(network, batch, spec.input), path)
+
+
+def write_model(
+    graph: onnx.ModelProto,
+    spec: ModelSpec,
+    tiles: Pixels,
+    original: Callable[[Pixels], NDArray[np.float32]],
+    path: Path,
+) -> None:
+    """Write a model file, if the engine loads it and gets the `original` scores in any batch."""
+    model = onnx_ir.from_proto(graph)
+    # Nodes carry stack traces, with the paths of the machine that exported them.
+    onnx_ir.passes.common.ClearMetadataAndDocStringPass()(model)
+    graph = onnx_ir.to_proto(model)
+    graph.ir_version = IR_VERSION
     write_spec(graph, spec)
     content = graph.SerializeToString()
-    _check_agreement(network, Classifier(content, path.stem), tiles)
+    try:
+        served = LineModel if spec.input.preprocessing == PREPROCESSING else Classifier
+        _check_agreement(served(content, path.stem), tiles[:CHECKED_TILES], original)
+    except ModelFileError as error:
+        raise ExportError(f"The model can't be served, so nothing was written: {error}") from None
     with replacing(path) as file:
         file.write(content)
 
 
+def stored_weights(graph: onnx.ModelProto) -> dict[str, Tensor] | None:
+    """Return the weights that a model file keeps for fine-tuning, if it keeps any."""
+    text = read_metadata(graph, WEIGHTS_KEY)
+    return None if text is None else safetensors.torch.load(base64.b64decode(text))
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    """Refuse, before any work is done, a place where a model must not or can't be written."""
+    if path.suffix.lower() != ".onnx" or path.name.startswith(".") or path.is_dir():
+        raise ExportError(f"{path}: a model is a file named NAME.onnx, and is served as NAME.")
+    if path.exists() and not overwrite:
+        raise ExportError(f"{path} already exists. Choose another name, or pass --overwrite.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise ExportError(f"{path} can't be written: {error.strerror}.") from None
+
+
 def _traced(network: nn.Module, spec: ModelSpec, tiles: Pixels) -> onnx.ModelProto:
     example = torch.from_numpy(to_tensor([tiles[0], tiles[-1], tiles[0]], spec.input))
+    free = {0: "batch"} | ({3: "width"} if spec.input.preprocessing == PREPROCESSING else {})
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            network.eval(),
-            (example,),
-            input_names=["tiles"],
-            output_names=["scores"],
-            dynamic_shapes=({0: "batch"},),
-            opset_version=_OPSET,
-            external_data=False,
-            verbose=False,
-        )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                network.eval(),
+                (example,),
+                input_names=["tiles"],
+                output_names=["scores"],
+                dynamic_shapes=(free,),
+                opset_version=OPSET,
+                external_data=False,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().splitlines()[0]
+        raise ExportError(
+            f"torch can't turn the network into a graph: {cause} Its forward pass must not branch "
+            "on a tensor's values, or fix the size of the batch."
+        ) from error
     assert program is not None
-    # Nodes carry stack traces, with the paths of the machine that exported them.
-    onnx_ir.passes.common.ClearMetadataAndDocStringPass()(program.model)
     graph: onnx.ModelProto = program.model_proto
-    graph.ir_version = _IR_VERSION
     return graph
 
 
-def _check_agreement(network: nn.Module, classifier: Classifier, tiles: Pixels) -> None:
-    spec = classifier.spec
-    for count in (1, 2, 7, 256):
-        expected = softmax(to_logits(predict(network, tiles[:count], spec.input), spec))
-        gap = np.abs(softmax(classifier.logits(tiles[:count])) - expected).max()
-        if not gap <= _TOLERANCE:
+def _check_agreement(
+    model: Model, tiles: Pixels, original: Callable[[Pixels], NDArray[np.float32]]
+) -> None:
+    # One answer for all batch sizes: a network that mixes a batch's images does so in torch too.
+    expected = softmax(to_logits(original(tiles), model.spec))
+    for count in (1, 2, 7, len(tiles)):
+        gap = np.abs(softmax(model.logits(tiles[:count])) - expected[:count]).max()
+        if not gap <= TOLERANCE:
             raise ExportError(
-                f"In a batch of {len(expected)}, onnxruntime's probabilities differ from torch's "
-                f"by {gap:.2g}, so nothing was written. Does the network use chance, or mix the "
+                f"In a batch of {count}, the probabilities differ from the original's by "
+                f"{gap:.2g}, so nothing was written. Does the network use chance, or mix the "
                 "images of a batch?"
             )

@@ -65,7 +65,7 @@ def find_writing(marks: Marks) -> Writing | None:
             pieces = _pieces(strength, _outlines(marks, pen))
             main = max(pieces, key=lambda piece: piece.weight)
 
-    distinct = [piece for piece in pieces if piece is main or stands_out(piece.peak, marks.noise)]
+    distinct = [piece for piece in pieces if piece is main or piece.peak > 1.5 * marks.noise]
     rect, dropped = _gathered(main, distinct)
     intruders = [piece.outline for piece in dropped if piece.marginal]
     if intruders and not main.marginal:

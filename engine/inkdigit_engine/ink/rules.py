@@ -53,7 +53,7 @@ def erase_box(marks: Marks, rect: Rect) -> Marks | None:
     rows, columns = rest.shape
     middle = rest[rows // 4 : -rows // 4, columns // 4 : -columns // 4]
     pen = cv2.minMaxLoc(middle)[1]
-    if not stands_out(pen, marks.noise) or _extent(middle, pen)[3] < rows / 5:
+    if not stands_out(pen, max(marks.noise, 0.1 * marks.peak)) or _extent(middle, pen)[3] < rows / 5:
         return None
     return _only(marks, rect, rest)
 

@@ -1,44 +1,30 @@
 """A model that reads a whole line at once."""
 
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit_engine.decision import softmax
 from inkdigit_engine.errors import ModelFileError
-from inkdigit_engine.model_file import Calibration, parse_graph, read_spec, version_of
+from inkdigit_engine.model import Model
+from inkdigit_engine.model_file import Calibration, parse_graph, read_spec
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import FRAME, HEIGHT
-from inkdigit_engine.result import ModelInfo
-from inkdigit_engine.session import Session
 
 PREPROCESSING = "line"
 
 
-class LineModel:
-    """Safe to share between threads."""
-
+class LineModel(Model):
     def __init__(self, content: bytes, name: str) -> None:
-        self.spec = spec = read_spec(parse_graph(content))
+        super().__init__(content, name)
+        spec = self.spec
         if (spec.input.preprocessing, spec.input.version) != (PREPROCESSING, 1):
             raise ModelFileError("it is not a line model, or it needs a newer inkdigit.")
-        self.info = ModelInfo(
-            name, version_of(content), spec.labels, spec.calibration is not None, spec.description
-        )
         self.calibration = spec.calibration or Calibration()
-        self._session = Session(content)
         shape = self._session.run(np.zeros((1, 1, HEIGHT, 8 * FRAME), np.float32)).shape
         if shape != (wanted := (1, 8, len(spec.labels) + 1)):
             raise ModelFileError(f"its output has shape {shape}, but its labels need {wanted}.")
-
-    @classmethod
-    def from_file(cls, path: Path) -> Self:
-        try:
-            return cls(path.read_bytes(), path.stem)
-        except (OSError, ModelFileError) as error:
-            raise ModelFileError(f"{path}: {getattr(error, 'strerror', error)}") from None
 
     def frames(self, tile: Pixels) -> NDArray[np.float64]:
         """Return each frame's calibrated probability for each label, and last for the blank."""

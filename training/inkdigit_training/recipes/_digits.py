@@ -10,17 +10,16 @@ import torch
 from inkdigit_engine.decision import softmax
 from inkdigit_engine.model_file import Input, ModelSpec, Network, Output, Source
 from inkdigit_training.calibration import calibrate
-from inkdigit_training.examples import Examples, joined
+from inkdigit_training.examples import Examples
 from inkdigit_training.export import export
-from inkdigit_training.files import replacing
 from inkdigit_training.fitting import Epoch, Schedule, fit, predict
 from inkdigit_training.jitter import Jitter
 from inkdigit_training.networks.cascade import Cascade
+from inkdigit_training.recipes._material import LICENCE
+from inkdigit_training.recipes._shards import drawn
 from inkdigit_training.synthesis.mixture import Ingredient, synthesise
 
-_SHARD = 50_000
 _VALIDATION = 30_000
-_LICENCE = "CC BY-SA 4.0"
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,10 @@ def train_digits(
     wanted, labels = Input(), len(recipe.labels)
     count = round(recipe.tiles * share)
     on_step(f"Drawing {count:,} tiles")
-    training = _drawn(material.training, count, seed, work / "training")
-    validation = _drawn(material.validation, min(_VALIDATION, count), seed + 1, work / "validation")
+    training = drawn(_maker(material.training), count, seed, work / "training")
+    validation = drawn(
+        _maker(material.validation), min(_VALIDATION, count), seed + 1, work / "validation"
+    )
 
     torch.manual_seed(seed)
     network = Network("cascade", {"width": recipe.width})
@@ -111,7 +112,7 @@ def train_digits(
         Output(rejects=True),
         calibrate(logits, validation.targets, labels),
         recipe.description,
-        _LICENCE,
+        LICENCE,
         material.sources,
         figures,
         network,
@@ -120,15 +121,5 @@ def train_digits(
     return spec
 
 
-def _drawn(ingredients: Sequence[Ingredient], count: int, seed: int, folder: Path) -> Examples:
-    shards = []
-    for start in range(0, count, _SHARD):
-        size = min(_SHARD, count - start)
-        path = folder / f"{start}-{size}.npz"
-        if not path.exists():
-            shard = synthesise(ingredients, size, Input(), np.random.default_rng([seed, start]))
-            with replacing(path) as file:
-                np.savez(file, tiles=shard.tiles, targets=shard.targets)
-        with np.load(path) as saved:
-            shards.append(Examples(saved["tiles"], saved["targets"]))
-    return joined(shards)
+def _maker(ingredients: Sequence[Ingredient]) -> Callable[[int, np.random.Generator], Examples]:
+    return lambda count, rng: synthesise(ingredients, count, Input(), rng)

@@ -12,10 +12,12 @@ from inkdigit_engine.model_file import Source
 from inkdigit_engine.page import Pixels
 from inkdigit_training.errors import DataError
 from inkdigit_training.sources.fonts import font_glyphs
+from inkdigit_training.sources.uci import read_pendigits
 from inkdigit_training.synthesis import others
 from inkdigit_training.synthesis.glyphs import Draw, draw_image, draw_shape
 from inkdigit_training.synthesis.latin_shapes import LETTERS
 from inkdigit_training.synthesis.mixture import Ingredient, Picture, as_page, pictured
+from inkdigit_training.synthesis.strokes import Strokes
 
 T = TypeVar("T")
 Pictures: TypeAlias = Mapping[str, Picture]
@@ -38,6 +40,8 @@ SOURCES = {
         ),
     )
 }
+LICENCE = "CC BY-SA 4.0"
+"""Of the weights: it is the strictest among their data's."""
 FONTS = Source("fonts", "Characters rendered in fonts that Debian packages", "free font licences")
 
 
@@ -72,6 +76,13 @@ def split(
 def read_folders(folder: Path) -> dict[str, list[Pixels]]:
     paths = sorted(folder.glob("*/*.png"))
     return by_label((path.parent.name, decode(path.read_bytes()).pixels) for path in paths)
+
+
+def read_pen_writers(data: Path) -> tuple[dict[str, list[Strokes]], dict[str, list[Strokes]]]:
+    """Return the trajectories of nine writers in ten, and of the tenth."""
+    pen = read_pendigits(data / "pendigits" / "pendigits-train.gz")
+    kept = by_label((one.label, one.strokes) for one in pen if one.writer % 10)
+    return kept, by_label((one.label, one.strokes) for one in pen if not one.writer % 10)
 
 
 def read_fonts(folder: Path, characters: str) -> dict[str, list[Pixels]]:

@@ -1,35 +1,45 @@
 """`burmese`: the digits ၀ to ၉."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from inkdigit_engine.model_file import Source
+from inkdigit_engine.page import Pixels
 from inkdigit_training.recipes import _material as material
 from inkdigit_training.recipes._digits import DigitRecipe, Material
 from inkdigit_training.recipes._material import by_label, each, from_images, split, spread
 from inkdigit_training.sources.idx import read_idx_split
-from inkdigit_training.sources.uci import read_pendigits
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
 from inkdigit_training.synthesis.glyphs import Draw, draw_image, draw_shape, draw_trajectory
 from inkdigit_training.synthesis.mixture import Ingredient, pictured
 
 LABELS = tuple("၀၁၂၃၄၅၆၇၈၉")
-# Besides Latin letters, Burmese consonants. ဝ, ဂ and င are left out: they are, or nearly are, ၀.
-_LETTERS = "ABEFHKMNRTVWXYfhkmrtwx" + "ကခဃစဆညတထနပဖဗဘမယလသဟအ"
+# ဝ, ဂ and င are left out: they are, or nearly are, ၀.
+CONSONANTS = "ကခဃစဆညတထနပဖဗဘမယလသဟအ"
+_LETTERS = "ABEFHKMNRTVWXYfhkmrtwx" + CONSONANTS
+
+Groups: TypeAlias = dict[str, list[Pixels]]
+
+
+def read_bhdd(data: Path) -> tuple[Groups, Groups, Source]:
+    """Return digits to train on and to hold out: from all of BHDD if it is there, or a sample."""
+    source = material.SOURCES["bhdd-sample"]
+    if (data / "bhdd").is_dir():
+        images, values = read_idx_split(data / "bhdd", "train")
+        groups = by_label(zip(values, images, strict=True))
+        source, every = replace(source, name="bhdd"), 20
+    else:
+        material.require(data, [source.name])
+        groups, every = material.read_folders(data / source.name), 6
+    return *split({LABELS[int(value)]: group for value, group in groups.items()}, every), source
 
 
 def _material(data: Path, fonts: Path) -> Material:
-    # The whole of BHDD, where it is at hand, takes the place of the sample.
-    whole = (data / "bhdd").is_dir()
-    material.require(data, ["mnist", "pendigits", *([] if whole else ["bhdd-sample"])])
-    source = material.SOURCES["bhdd-sample"]
-    if whole:
-        images, values = read_idx_split(data / "bhdd", "train")
-        by_value = by_label(zip(values, images, strict=True))
-        source = replace(source, name="bhdd")
-    else:
-        by_value = material.read_folders(data / "bhdd-sample")
-    real, held = split({LABELS[int(v)]: group for v, group in by_value.items()}, 20 if whole else 6)
+    material.require(data, ["mnist", "pendigits"])
+    real, held, source = read_bhdd(data)
+    whole = source.name == "bhdd"
 
     def written(draws: dict[str, Draw], weight: float, variety: float = 1) -> list[Ingredient]:
         # The digits' small loops are the first thing that a soft lens loses, so blur goes further.
@@ -38,16 +48,17 @@ def _material(data: Path, fonts: Path) -> Material:
 
     images, values = read_idx_split(data / "mnist", "train")
     mnist = by_label(zip(values[:10_000], images[:10_000], strict=True))
-    pen = read_pendigits(data / "pendigits" / "pendigits-train.gz")
     western = [
         from_images(mnist),
-        each(draw_trajectory, by_label((one.label, one.strokes) for one in pen)),
+        each(draw_trajectory, material.read_pen_writers(data)[0]),
         each(draw_shape, latin_shapes.DIGITS),
     ]
     shapes = each(draw_shape, burmese_shapes.DIGITS)
     others = material.not_characters(list(shapes.values()), fonts, _LETTERS)
+    others += spread({"9": pictured(western[0]["9"], 0.6)}, 0.7)
     for draws in western:
         del draws["0"]  # The same shape as ၀.
+        del draws["9"]  # With a hook it is the same as many a ၅; MNIST's are mostly straight.
         others += spread({name: pictured(draw, 0.6) for name, draw in draws.items()}, 5)
 
     training = [

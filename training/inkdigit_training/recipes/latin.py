@@ -12,7 +12,7 @@ from inkdigit_training.recipes import _material as material
 from inkdigit_training.recipes._digits import DigitRecipe, Material
 from inkdigit_training.recipes._material import by_label, each, from_images, split, spread
 from inkdigit_training.sources.idx import read_idx_split
-from inkdigit_training.sources.uci import read_optdigits, read_pendigits
+from inkdigit_training.sources.uci import read_optdigits
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
 from inkdigit_training.synthesis.glyphs import Draw, draw_image, draw_shape, draw_trajectory
 from inkdigit_training.synthesis.mixture import Ingredient, as_page, pictured, untouched
@@ -28,9 +28,7 @@ def _material(data: Path, fonts: Path) -> Material:
     material.require(data, _SETS)
     images, labels = read_idx_split(data / "mnist", "train")
     mnist, mnist_held = split(by_label(zip(labels, images, strict=True)), 20)
-    pen = read_pendigits(data / "pendigits" / "pendigits-train.gz")
-    pen_kept = by_label((one.label, one.strokes) for one in pen if one.writer % 10)
-    pen_held = by_label((one.label, one.strokes) for one in pen if not one.writer % 10)
+    pen_kept, pen_held = material.read_pen_writers(data)
     images, names = read_optdigits(data / "optdigits" / "optdigits-orig.gz")
     opt, opt_held = split(by_label(zip(names, images, strict=True)), 10)
     hwd, hwd_held = split(material.read_folders(data / "hwd1000"), 10)

@@ -37,11 +37,16 @@ def draw_image(inks: Sequence[Pixels], rng: Generator) -> Pixels:
     glyph = on_canvas(pick(inks, rng))
     choice = rng.random()
     if choice < 0.35:
-        centre_line = skeletonize(glyph > 90).astype(np.uint8) * np.uint8(255)  # type: ignore[no-untyped-call]
-        return cv2.GaussianBlur(cv2.dilate(centre_line, _disk(pen_width(rng) + 1)), (3, 3), 0.7)
+        retraced = cv2.dilate(centre_line(glyph), _disk(pen_width(rng) + 1))
+        return cv2.GaussianBlur(retraced, (3, 3), 0.7)
     if choice < 0.47:
         return cv2.dilate(glyph, _disk(int(rng.integers(2, 5))))
     return glyph
+
+
+def centre_line(glyph: Pixels) -> Pixels:
+    thinned = skeletonize(glyph > 90)  # type: ignore[no-untyped-call]
+    return np.where(thinned, np.uint8(255), np.uint8(0))
 
 
 def on_canvas(ink: Pixels) -> Pixels:

@@ -44,15 +44,19 @@ def photo(ink: Pixels, rng: Generator, softest: float = 0.045) -> tuple[Pixels, 
     if rng.random() < 0.2:
         marks = np.maximum(marks, _specks(image.shape, rng))
     marks = cv2.GaussianBlur(marks, (0, 0), max(0.3, size * softest * rng.random() ** 1.5))
+    return exposed(marks, rng), box
 
+
+def exposed(marks: NDArray[np.float32], rng: Generator) -> Pixels:
+    """Return marks as a camera sees them: dark on unevenly lit paper, with grain."""
     contrast = between(0.12, 0.95, rng)
-    light = 1 + contrast * rng.uniform(0, 0.12) * smooth_noise(image.shape, 2, rng)
+    light = 1 + contrast * rng.uniform(0, 0.12) * smooth_noise(marks.shape, 2, rng)
     if rng.random() < 0.2:
-        edge = np.tanh(smooth_noise(image.shape, 2, rng) * between(1.5, 12, rng))
+        edge = np.tanh(smooth_noise(marks.shape, 2, rng) * between(1.5, 12, rng))
         light *= 1 - rng.uniform(0.05, 0.22) * (1 + edge)
     paper = rng.uniform(120, 250)
     scene = paper * light * (1 - contrast * marks / max(float(marks.max()), 1e-3))
-    grain = rng.standard_normal(image.shape, np.float32)
+    grain = rng.standard_normal(marks.shape, np.float32)
     if rng.random() < 0.5:
         grain = 2 * cv2.GaussianBlur(grain, (3, 3), 0.8)
     scene += grain * paper * contrast * between(0.005, 0.05, rng)
@@ -62,7 +66,7 @@ def photo(ink: Pixels, rng: Generator, softest: float = 0.045) -> tuple[Pixels, 
             ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 95))]
         )
         pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
-    return pixels, box
+    return pixels
 
 
 def _resized(ink: Pixels, size: float) -> Pixels:

@@ -26,10 +26,8 @@ def write(shape: str, rng: Generator, unsteadiness: float = 1.0) -> Strokes:
     """
     strokes = []
     spread = unsteadiness * rng.uniform(1, 4.2)
-    for points, corners in _parsed(shape):
-        # Points close together move less, or small loops would turn inside out.
-        spacing = np.linalg.norm(np.gradient(points, axis=0), axis=1, keepdims=True)
-        moved = points + rng.normal(0, spread, points.shape) * np.clip(spacing / 28, 0.3, 1.2)
+    for points, freedom, corners in _parsed(shape):
+        moved = points + rng.normal(0, spread, points.shape) * freedom
         moved += rng.normal(0, spread / 2, 2)
         if len(points) > 3 and rng.random() < 0.15:
             corners = [0, len(points) - 1]  # A quick hand rounds its corners.
@@ -60,13 +58,15 @@ def render(strokes: Strokes, width: int) -> Pixels:
 
 
 @cache
-def _parsed(shape: str) -> list[tuple[Points, list[int]]]:
+def _parsed(shape: str) -> list[tuple[Points, Points, list[int]]]:
     strokes = []
     for stroke in shape.split(";"):
         words = stroke.split()
         points = np.array([word.rstrip("|").split(",") for word in words], np.float64)
         corners = [index for index, word in enumerate(words) if word.endswith("|")]
-        strokes.append((points, [0, *corners, len(words) - 1]))
+        # Points close together move less, or small loops would turn inside out.
+        spacing = np.linalg.norm(np.gradient(points, axis=0), axis=1, keepdims=True)
+        strokes.append((points, np.clip(spacing / 28, 0.3, 1.2), [0, *corners, len(words) - 1]))
     return strokes
 
 

@@ -1,0 +1,56 @@
+"""For lines: convolutions down to one column of features for every four of pixels, then along."""
+
+from torch import Tensor, nn
+
+from inkdigit_engine.model_file import Input
+from inkdigit_engine.preprocessing.line import HEIGHT
+from inkdigit_training.networks._layers import convolution
+
+INPUT = Input("line", width=128, height=HEIGHT)
+
+
+class _Context(nn.Module):
+    """Adds to each column what its neighbours say."""
+
+    def __init__(self, channels: int, reach: int) -> None:
+        super().__init__()
+        self.layers = _layer(channels, channels, (1, 3), padding=(0, reach), dilation=(1, reach))
+
+    def forward(self, columns: Tensor) -> Tensor:
+        added: Tensor = self.layers(columns)
+        return columns + added
+
+
+class Sequence(nn.Module):
+    def __init__(self, classes: int, width: int = 24) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *convolution(1, width, size=5, stride=2),
+            *convolution(width, 2 * width, stride=2),
+            *convolution(2 * width, 2 * width),
+            _layer(2 * width, 3 * width, (3, 3), stride=(2, 1), padding=(1, 1)),
+            *convolution(3 * width, 3 * width),
+            _layer(3 * width, 6 * width, (HEIGHT // 8, 1)),
+            *(_Context(6 * width, reach) for reach in (1, 2, 3)),
+            nn.Conv2d(6 * width, classes, 1),
+        )
+
+    def forward(self, tiles: Tensor) -> Tensor:
+        """Return logits of shape (tiles, frames, classes)."""
+        logits: Tensor = self.layers(tiles)
+        return logits[:, :, 0].transpose(1, 2)
+
+
+def _layer(
+    inputs: int,
+    outputs: int,
+    size: tuple[int, int],
+    stride: tuple[int, int] = (1, 1),
+    padding: tuple[int, int] = (0, 0),
+    dilation: tuple[int, int] = (1, 1),
+) -> nn.Module:
+    weights = nn.Conv2d(inputs, outputs, size, stride, padding, dilation, bias=False)
+    return nn.Sequential(weights, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+build = Sequence

@@ -1,0 +1,55 @@
+"""`latin-lines`: numbers in Western digits, with their signs."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit_engine.page import Pixels
+from inkdigit_training.recipes import _material as material
+from inkdigit_training.recipes._lines import LineRecipe, Material, letters, retraced, shaped
+from inkdigit_training.recipes._material import by_label, split
+from inkdigit_training.sources.idx import read_idx_split
+from inkdigit_training.synthesis import latin_shapes
+from inkdigit_training.synthesis.glyphs import pick
+from inkdigit_training.synthesis.line_writing import OTHER
+
+_DIGITS = "0123456789"
+_SETS = ("mnist", "pendigits")
+_LETTERS = "ABDEFHKLMNPRTUVWXYadefhkmnprtuwx"
+
+
+def _material(data: Path, fonts: Path) -> Material:
+    material.require(data, _SETS)
+    images, labels = read_idx_split(data / "mnist", "train")
+    fine = {
+        digit: _finer_half(group)
+        for digit, group in by_label(zip(labels, images, strict=True)).items()
+    }
+    mnist, mnist_held = split(fine, 20)
+    pen, pen_held = material.read_pen_writers(data)
+    printed = material.read_fonts(fonts, _DIGITS)
+    others = {OTHER: letters(fonts, _LETTERS, _LETTERS + "cv$€£#%()")}
+
+    training = {
+        digit: [retraced(mnist[digit])] * 6
+        + [shaped(latin_shapes.DIGITS[digit])] * 5
+        + [partial(pick, pen[digit])] * 4
+        + [retraced([np.pad(glyph, 4) for glyph in printed[digit]])]
+        for digit in _DIGITS
+    }
+    validation = {
+        digit: [retraced(mnist_held[digit]), partial(pick, pen_held[digit])] for digit in _DIGITS
+    }
+    sources = (*(material.SOURCES[name] for name in _SETS), material.FONTS)
+    return Material(training | others, validation | others, sources)
+
+
+def _finer_half(images: list[Pixels]) -> list[Pixels]:
+    """A fat pen fills loops, and the path that it took can't be recovered."""
+    return sorted(images, key=lambda image: int(image.sum()))[: len(images) // 2]
+
+
+RECIPE = LineRecipe(
+    "Numbers in Western digits", _DIGITS, _material, lines=250_000, width=24, epochs=3
+)

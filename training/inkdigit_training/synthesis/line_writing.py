@@ -1,0 +1,128 @@
+"""Writes a run of characters in one hand: one slant and pen, uneven size and spacing."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from inkdigit_training.synthesis.glyphs import between, pick
+from inkdigit_training.synthesis.strokes import Points, Strokes, spline, write
+
+Path: TypeAlias = Callable[[Generator], Strokes]
+Alphabet: TypeAlias = Mapping[str, Sequence[Path]]
+"""For each digit and for `OTHER`, the sources of its pen paths."""
+
+OTHER = "?"
+SIGNS = ".,-/:+="
+
+# Each sign's shapes, then the ranges of its size and of how far down its middle is, in digit heights.
+_DOTS = ["0,0 60,100", "0,60 100,0", "0,0 100,10", "50,0 0,50 50,100 100,50 50,0"]
+_SIGNS = {
+    ".": (_DOTS, (0.03, 0.12), (0.68, 1.02)),
+    ",": (["40,0 30,50 0,100", "10,0 36,14 30,56 0,100", "14,0 0,100"], (0.24, 0.5), (0.98, 1.14)),
+    "-": (["0,0 50,0 100,0", "0,8 50,2 100,0"], (0.3, 1.0), (0.38, 0.85)),
+    "/": (["46,0 22,50 0,100", "70,0 34,50 0,100"], (1.3, 1.65), (0.5, 0.64)),
+    ":": (["0,0 8,8; 0,92 8,100"], (0.35, 0.6), (0.45, 0.65)),
+    "+": (["50,0 50,100; 0,50 100,50"], (0.45, 0.7), (0.42, 0.6)),
+    "=": (["0,0 100,0; 0,36 100,36", "0,0 80,-4; 10,44 100,40"], (0.3, 0.9), (0.4, 0.75)),
+}
+
+
+@dataclass(frozen=True)
+class Hand:
+    slant: float
+    width: float
+    gap: float
+    unevenness: float
+    joins: float
+    """How often the pen stays down from one digit to the next."""
+    zero: float
+    """The height of its zeros, which a quick hand makes small and flat."""
+
+
+def random_hand(rng: Generator) -> Hand:
+    hurried = rng.random() < 0.5
+    return Hand(
+        slant=rng.normal(0.25, 0.25) if hurried else rng.normal(0.03, 0.13),
+        width=math.exp(rng.normal(0.06, 0.23 if hurried else 0.15)),
+        gap=rng.uniform(-0.02, 0.26) if hurried or rng.random() < 0.4 else between(0.15, 1.1, rng),
+        unevenness=rng.uniform(0.05, 0.14) if hurried else rng.uniform(0.02, 0.09),
+        joins=pick([0, 0.1, 0.6], rng) if hurried else 0,
+        zero=rng.uniform(0.5, 1) if hurried else rng.uniform(0.85, 1),
+    )
+
+
+def written(
+    text: str, alphabet: Alphabet, hand: Hand, room: float, rng: Generator
+) -> list[Strokes]:
+    """Return each character's strokes, from x = 0 until past `room`, with y from 0 to about 1."""
+    characters: list[Strokes] = []
+    right, drift = 0.0, 0.0
+    shear = np.array([[1, 0], [-hand.slant, 1]])
+    for index, character in enumerate(text):
+        drift += rng.normal(0, 0.3 * hand.unevenness)
+        strokes = (
+            _sign(character, rng) if character in SIGNS else _letter(character, alphabet, hand, rng)
+        )
+        width = max(float(stroke[:, 0].max()) for stroke in strokes)
+        gap = hand.gap + rng.normal(0, 0.04 + 0.2 * max(0, hand.gap))
+        if width < 0.25 or character in SIGNS or text[index - 1] in SIGNS:
+            gap = max(gap, rng.uniform(0.1, 0.25))  # Or it would vanish into its neighbour.
+        if character == "/" or text[index - 1] == "/":
+            gap -= 0.18
+        left = right + gap if index else 0
+        strokes = [(stroke + np.array([left, drift])) @ shear for stroke in strokes]
+        right = left + width + (0.1 if width < 0.2 and character not in SIGNS else 0)
+        before = text[index - 1] if index else "."
+        if character not in SIGNS and before not in SIGNS and gap < 0.4:
+            chance = hand.joins * (1.4 if character == "0" and before in "05" else 0.15)
+            if rng.random() < chance:
+                strokes.append(_ligature(characters[-1], strokes, rng))
+        characters.append(strokes)
+        if right > room:
+            break
+    return characters
+
+
+def _letter(character: str, alphabet: Alphabet, hand: Hand, rng: Generator) -> list[Points]:
+    strokes = pick(alphabet[character], rng)(rng)
+    height = math.exp(rng.normal(0, hand.unevenness))
+    wide = hand.width * math.exp(rng.normal(0, hand.unevenness))
+    if character == "0":
+        height, wide = height * hand.zero, wide / hand.zero ** rng.uniform(0.3, 1)
+    elif character in "၀၁၈" or (character == OTHER and rng.random() < 0.5):
+        height *= rng.uniform(0.5, 0.8)
+    turn, lean = rng.normal(0, 0.5 * hand.unevenness + 0.02), rng.normal(0, 0.07)
+    if character == "1" and hand.slant > 0.15:
+        lean -= 0.2 * rng.random()
+    bend = np.array([[wide, turn], [lean - turn, 1]])
+    top = (1 - height) * rng.uniform(0.4, 1) + rng.normal(0, 0.4 * hand.unevenness)
+    fitted = _fitted([stroke @ bend for stroke in strokes], height, by_height=True)
+    return [stroke + np.array([0, top]) for stroke in fitted]
+
+
+def _sign(character: str, rng: Generator) -> list[Points]:
+    shapes, sizes, places = _SIGNS[character]
+    strokes = _fitted(write(pick(shapes, rng), rng), rng.uniform(*sizes), by_height=False)
+    height = max(float(stroke[:, 1].max()) for stroke in strokes)
+    place = rng.uniform(*places) if character != "." or rng.random() < 0.4 else rng.uniform(0.9, 1)
+    return [stroke + np.array([0, place - height / 2]) for stroke in strokes]
+
+
+def _fitted(strokes: Strokes, size: float, by_height: bool) -> list[Points]:
+    everything = np.concatenate(strokes)
+    low = everything.min(axis=0)
+    width, height = (everything.max(axis=0) - low).tolist()
+    scale = size / max(height, width / (1.7 if by_height else 1), 1e-6)
+    return [(stroke - low) * scale for stroke in strokes]
+
+
+def _ligature(before: Strokes, after: Strokes, rng: Generator) -> Points:
+    """Return a stroke from the top right of one digit to the top of the next."""
+    start, end = before[0], after[0]
+    first = start[np.argmax(rng.uniform(0, 0.7) * start[:, 0] - start[:, 1])]
+    last = end[np.argmax(rng.uniform(-0.2, 0.4) * end[:, 0] - end[:, 1])]
+    return spline(np.array([first, (first + last) / 2 + (0, rng.normal(0.03, 0.05)), last]))
