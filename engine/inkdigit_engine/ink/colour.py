@@ -6,14 +6,16 @@ import numpy as np
 from inkdigit_engine.page import Pixels
 
 
-def to_grey(pixels: Pixels) -> Pixels:
+def to_grey(pixels: Pixels, sample: Pixels | None = None) -> Pixels:
     """Project onto the colour in which fine detail differs most from its surroundings.
 
-    Luminance would lose yellow ink on white, and red ink on green.
+    Luminance would lose yellow ink on white, and red ink on green. A smaller `sample` of the
+    pixels makes the choice quicker.
     """
     if pixels.ndim == 2:
         return pixels
-    detail = cv2.subtract(pixels, cv2.blur(pixels, (9, 9)), dtype=cv2.CV_32F).reshape(-1, 3)
+    sample = pixels if sample is None else sample
+    detail = cv2.subtract(sample, cv2.blur(sample, (9, 9)), dtype=cv2.CV_32F).reshape(-1, 3)
     # Weighting by strength lets a few pixels of ink outvote a page of sensor noise.
     strength = np.square(detail) @ np.ones(3, np.float32)
     spread = (detail.T * strength) @ detail
