@@ -58,7 +58,7 @@ def evaluate(
 
     from inkdigit_engine.catalog import Catalog
     from inkdigit_training.datasets import open_dataset
-    from inkdigit_training.evaluation import read_all, summarise
+    from inkdigit_training.evaluation import Part, read_all, summarise
     from inkdigit_training.evaluation.page import SIGNATURE, render_page
     from inkdigit_training.evaluation.terminal import summary_lines
     from inkdigit_training.progress import counting
@@ -73,14 +73,14 @@ def evaluate(
 
     classifier = Catalog(models).get_or_open(model or "")
     dataset = open_dataset(data)
-    part = "test" if dataset.test and not everything else "all"
+    part: Part = "test" if dataset.test and not everything else "all"
     samples = dataset.test if part == "test" else dataset.samples + dataset.test
     readings = []
     with counting("Reading", len(samples)) as advance:
         for reading in read_all(classifier, samples):
             readings.append(reading)
             advance()
-    evaluation = summarise(readings, classifier.info, dataset.name, part, dataset.skipped)
+    evaluation = summarise(readings, classifier, dataset, part)
 
     if report:
         page = render_page(evaluation, samples, classifier.spec.input)

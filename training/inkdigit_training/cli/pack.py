@@ -1,5 +1,6 @@
 """`inkdigit pack`."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -69,10 +70,12 @@ def pack(
         contact_sheet(dataset, black_and_white).save(file, "PNG")
 
     training, test = len(dataset.samples), len(dataset.test)
+    counts = Counter(sample.label for sample in dataset.samples + dataset.test)
     echo_lines(
         [
             f"Packed {training + test:,} images of {len(dataset.labels):,} labels into {output}: "
             f"{training:,} for training and {test:,} for testing.",
+            "By label: " + ", ".join(f"{label} ({counts[label]:,})" for label in dataset.labels),
             f"Look over {sheet} for images that are misfiled or badly cut.",
             *skipped_lines(dataset.skipped, f"{MANIFEST}, in the archive, lists them all."),
         ]

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+# East Asian keyboards type these for 0 to 9.
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９", "0123456789")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
-    """Return the one spelling of a label or a name. macOS stores accents apart from letters."""
-    return printable(unicodedata.normalize("NFC", text.strip()))
+    """Return the one spelling of a label. macOS stores accents apart from letters."""
+    return printable(unicodedata.normalize("NFC", text.strip()).translate(_FULL_WIDTH))
 
 
 def printable(text: str) -> str:

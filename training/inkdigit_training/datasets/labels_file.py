@@ -1,6 +1,5 @@
 """A folder of images with a table that gives each one's label."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,12 +8,13 @@ from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
 from inkdigit_training.datasets.folders import name_of
 from inkdigit_training.datasets.labels import printable, tidy
 from inkdigit_training.datasets.listing import Listing, list_images
-from inkdigit_training.datasets.locating import Locator
+from inkdigit_training.datasets.locating import Locator, folded_name
 from inkdigit_training.datasets.tables import Row, Table, read_table
+from inkdigit_training.errors import DataError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
-_DECIMAL = re.compile(r"(\d+)[.,](\d+)")
+_DECIMAL = re.compile(r"(\d+)(?:[.,](\d+))?(?:[eE]\+00?)?")
 # What spreadsheets and databases write for a missing value. `NA` and `-` can be real labels.
 _MISSING = re.compile(r"|#?N/A|n/a|NaN|nan|NULL|null|#[A-Z/0]+[!?]")
 
@@ -23,16 +23,20 @@ def read_labels_file(path: Path, listing: Listing | None = None) -> Dataset:
     """With the `listing` of the file's folder, the images that it leaves out count as skipped."""
     root = path.parent.resolve()
     locator = Locator(root, lambda: listing or list_images(root))
-    table = read_table(path, lambda cell: bool(cell and locator.find(cell)))
+    try:
+        # A results file may lie in a home folder, which is far too much to list without need.
+        table = read_table(path, lambda cell: bool(locator.find_as_written(cell)))
+    except DataError:
+        table = read_table(path, lambda cell: bool(locator.find(cell)))
     labels = _whole_numbers(tidy(row.cell(table.label_column)) for row in table.rows)
 
     skipped = []
-    listed: set[Path] = set()
+    listed: set[str] = set()
     lines: dict[Path, dict[str, int]] = {}
     for row, label in zip(table.rows, labels, strict=True):
         written = row.cell(table.file_column)
         found = locator.find(written) if written else []
-        listed.update(found)
+        listed.update(folded_name(str(image)) for image in found)
         if fault := _fault(table, row, label, found):
             name = printable(written or path.name)
             skipped.append(Skipped(name, printable(f"{path.name}, line {row.line}: {fault}")))
@@ -52,7 +56,7 @@ def read_labels_file(path: Path, listing: Listing | None = None) -> Dataset:
         skipped += [
             Skipped(printable(name), f"It is not in {printable(path.name)}.")
             for name in listing.images
-            if Path(os.path.normpath(root / name)) not in listed
+            if folded_name(str(root / name)) not in listed
         ]
     return Dataset(name_of(root), tuple(samples), skipped=tuple(skipped))
 
@@ -74,6 +78,7 @@ def _whole_numbers(written: Iterable[str]) -> list[str]:
     labels = list(written)
     decimals = [_DECIMAL.fullmatch(label) for label in labels]
     # `1,000` is no 1.
-    if any(found and (found[2].strip("0") or len(found[2]) == 3) for found in decimals):
+    fractions = {found[2] for found in decimals if found and found[2]}
+    if any(fraction.strip("0") or len(fraction) == 3 for fraction in fractions):
         return labels
     return [found[1] if found else label for found, label in zip(decimals, labels, strict=True)]

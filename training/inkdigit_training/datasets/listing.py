@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from inkdigit_engine.decode.formats import SUFFIXES
+from inkdigit_engine.decode.formats import SUFFIXES, format_of
+from inkdigit_engine.errors import ImageError
 from inkdigit_training.datasets.dataset import Skipped
 from inkdigit_training.datasets.labels import printable
 
@@ -45,10 +46,20 @@ def list_images(root: Path) -> Listing:
                 skip(name, "It is a link to nothing.")
             elif entry.is_dir():
                 visit(name + "/", above | {folder})
-            elif entry.is_file() and Path(name).suffix.lower() in SUFFIXES | {""}:
+            elif entry.is_file() and _is_image(Path(entry)):
                 images.append(name)
             else:
-                skip(name, "It is not named as an image.")
+                skip(name, "It is not an image.")
 
     visit("", frozenset())
     return Listing(images, skipped)
+
+
+def _is_image(path: Path) -> bool:
+    if path.suffix.lower() not in SUFFIXES:
+        try:
+            with path.open("rb") as file:
+                format_of(file.read(64))
+        except (OSError, ImageError):
+            return False
+    return True

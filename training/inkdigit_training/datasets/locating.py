@@ -22,31 +22,34 @@ class Locator:
         self._root = root
         self._listing = listing
 
+    def find_as_written(self, written: str) -> list[Path]:
+        """Return the file that the name leads straight to, if there is one."""
+        name = written.replace("\\", "/")
+        # `inkdigit classify` writes paths from where it ran, wherever its output goes.
+        for folder in (self._root, Path.cwd()) if "/" in name else (self._root,):
+            if os.path.isfile(folder / name):  # noqa: PTH113 (Path raises for overlong names)
+                return [Path(os.path.normpath(folder / name))]
+        return []
+
     def find(self, written: str) -> list[Path]:
         """Return the images that fit best. More than one means that the name is ambiguous."""
-        name = written.replace("\\", "/")
-        if os.path.isfile(self._root / name):  # noqa: PTH113 (Path raises for overlong names)
-            return [Path(os.path.normpath(self._root / name))]
-        parts = [part for part in _folded(name).split("/") if part not in ("", ".")]
+        if found := self.find_as_written(written):
+            return found
+        parts = [part for part in re.split(r"[/\\]", folded_name(written)) if part not in ("", ".")]
         whole, endings = self._index
         # The name may hold more folders than lie below the root, as a full path from another
         # machine does, or fewer. Its folders must never differ: `3/a.png` is not `5/a.png`.
-        if found := whole.get("/".join(parts)):
-            return found
-        # `inkdigit classify` writes paths from where it ran, wherever its output goes.
-        if len(parts) > 1 and os.path.isfile(name):  # noqa: PTH113
-            return [Path(os.path.abspath(name))]  # noqa: PTH100
         for ending in _endings(parts):
             if ending in whole:
                 return whole[ending]
-        number = _NUMBER.fullmatch(name)
+        number = _NUMBER.fullmatch(written)
         return endings.get("/".join(parts)) or (endings.get(f"/{number[1]}", []) if number else [])
 
     @cached_property
     def _index(self) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
         whole, endings = defaultdict(list), defaultdict(list)
         for name in self._listing().images:
-            path, folded = Path(os.path.normpath(self._root / name)), _folded(name)
+            path, folded = Path(os.path.normpath(self._root / name)), folded_name(name)
             stem, suffix = os.path.splitext(folded)  # noqa: PTH122
             whole[folded].append(path)
             keys = set(_endings(folded.split("/")))
@@ -59,7 +62,8 @@ class Locator:
         return dict(whole), dict(endings)
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
+    """Return what is left of a name on a file system that ignores case and accents' form."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

@@ -31,7 +31,7 @@ def open_dataset(source: str | Path) -> Dataset:
         raise DataError(f"{error.filename or path}: {error.strerror}.") from None
     if not dataset.samples:
         first = "".join(f" Skipped {item.name}: {item.reason}" for item in dataset.skipped[:1])
-        raise DataError(f"{path}: it holds no labelled images. {_WAYS_TO_LABEL}{first}")
+        raise DataError(f"{path}: it holds no labelled images.{first} {_WAYS_TO_LABEL}")
     return replace(dataset, sources=dataset.sources or (Source(dataset.name),))
 
 

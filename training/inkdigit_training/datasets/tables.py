@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,9 +25,10 @@ _LABEL_HEADERS = (
     *("label", "truelabel", "truth", "groundtruth", "classname", "class", "digit", "character"),
     *("char", "symbol", "letter", "target", "category", "answer", "text", "value", "number", "y"),
 )
+_NOT_THE_NAME = re.compile(r"\([^()]*\)|[\W_]")
 # How spreadsheets are told that a cell is text, and the invisible marks that pasting leaves.
 _AS_TEXT = re.compile(r"""^(?:="(.*)"|'(.+))$""")
-_PADDING = re.compile(r"^[\s\u200b\u200e\u200f\ufeff]+|(?<![\s])[\s\u200b\u200e\u200f\ufeff]+$")
+_PADDING = " \t\n\xa0\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
 class Row(NamedTuple):
@@ -50,23 +52,46 @@ def read_table(path: Path, is_image: Callable[[str], bool]) -> Table:
     text = _read_text(path)
     heads = {separator: _head(text, separator) for separator in _SEPARATORS}
     for separator, head in heads.items():
-        for at, row in enumerate(head):
-            names = [re.sub(r"[\W_]|s$", "", cell.casefold()) for cell in row.cells]
-            files = [names.index(name) for name in _FILE_HEADERS if name in names]
-            label = next((name for name in _LABEL_HEADERS if name in names), None)
-            if not files or label is None:
-                continue
-            hits = _images_by_column(head[at + 1 :], is_image)
-            best = max(files, key=lambda column: hits.get(column, 0))
-            if not hits.get(best):
-                continue
-            if names.count(label) > 1:
-                raise DataError(
-                    f"{path}, line {row.line}: two columns are named {label!r}. Rename one."
-                )
-            rows = _all_rows(path, text, separator)[at + 1 :]
-            return Table(rows, best, names.index(label), len(row.cells))
+        # A title or a row of column groups can hold a header's word too, but a vaguer one.
+        for at, row in sorted(enumerate(head), key=lambda pair: _vagueness(pair[1])):
+            if columns := _as_header(path, row, head[at + 1 :], is_image):
+                return Table(_all_rows(path, text, separator)[at + 1 :], *columns, len(row.cells))
     return _without_header(path, text, heads, is_image)
+
+
+def _as_header(
+    path: Path, row: Row, below: list[Row], is_image: Callable[[str], bool]
+) -> tuple[int, int] | None:
+    """Return the columns of the names and of the labels, if this row is the header."""
+    names = _names(row)
+    labels = _columns_named(_LABEL_HEADERS, names)
+    if not labels or any("." in cell and is_image(cell) for cell in row.cells):
+        return None
+    hits = _images_by_column(below, is_image)
+    # The cells decide which column names the images; its header only breaks a tie.
+    others = [at for at in (*_columns_named(_FILE_HEADERS, names), *hits) if at != labels[0]]
+    files = max(others, key=lambda column: hits[column], default=None)
+    if files is None or files >= len(names) or hits[files] < max(1, hits[labels[0]]):
+        return None
+    if names.count(names[labels[0]]) > 1:
+        raise DataError(
+            f"{path}, line {row.line}: two columns are named {row.cells[labels[0]]!r}. Rename one."
+        )
+    return files, labels[0]
+
+
+def _names(row: Row) -> list[str]:
+    return [_NOT_THE_NAME.sub("", cell.casefold()) for cell in row.cells]
+
+
+def _vagueness(row: Row) -> tuple[bool, list[bool]]:
+    names = _names(row)
+    lacks = [not _columns_named([header], names) for header in _LABEL_HEADERS]
+    return not _columns_named(_FILE_HEADERS, names), lacks
+
+
+def _columns_named(wanted: Sequence[str], names: list[str]) -> list[int]:
+    return [at for one in wanted for at, name in enumerate(names) if name in (one, one + "s")]
 
 
 def _without_header(
@@ -78,7 +103,7 @@ def _without_header(
     }
     separator = max(hits, key=lambda separator: max(hits[separator].values(), default=0))
     counts = hits[separator]
-    if not any(counts.values()):
+    if not counts:
         raise DataError(
             f"{path}: none of its rows has both the name of an image in {path.parent} and a label. "
             "Keep it in the images' folder, with rows such as: IMG_0012.jpg,7"
@@ -87,7 +112,7 @@ def _without_header(
     rows = _all_rows(path, text, separator)
     named = [row for row in heads[separator] if is_image(row.cell(files[0]))]
     others = {at for row in named for at, cell in enumerate(row.cells) if cell} - {files[0]}
-    if len(files) > 1 or len(others) > 1:
+    if len(files) > 1 or len(others) != 1:
         line = max(named, key=lambda row: len(row.cells)).line
         raise DataError(
             f"{path}, line {line}: it is not clear which column holds the labels. "
@@ -97,12 +122,9 @@ def _without_header(
     return Table(rows, files[0], label, max(files[0], label) + 1)
 
 
-def _images_by_column(rows: Sequence[Row], is_image: Callable[[str], bool]) -> dict[int, int]:
+def _images_by_column(rows: Sequence[Row], is_image: Callable[[str], bool]) -> Counter[int]:
     cells = {(column, cell) for row in rows for column, cell in enumerate(row.cells) if cell}
-    counts = dict.fromkeys(sorted(column for column, _ in cells), 0)
-    for column, cell in cells:
-        counts[column] += is_image(cell)
-    return counts
+    return Counter(column for column, cell in sorted(cells) if is_image(cell))
 
 
 def _read_text(path: Path) -> str:
@@ -120,7 +142,7 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
     line = 1
     try:
         for raw in reader:
-            cells = [_AS_TEXT.sub(r"\1\2", _PADDING.sub("", cell)) for cell in raw]
+            cells = [_AS_TEXT.sub(r"\1\2", cell.strip(_PADDING)) for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

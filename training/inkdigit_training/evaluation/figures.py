@@ -4,13 +4,17 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.result import ModelInfo, Status
-from inkdigit_training.datasets import Skipped
+from inkdigit_training.datasets import Dataset, Skipped
 from inkdigit_training.datasets.labels import in_order
 from inkdigit_training.evaluation.reading import Reading
+
+Part: TypeAlias = Literal["all", "test"]
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -42,7 +46,9 @@ class LabelFigures(Struct, frozen=True):
 class Evaluation(Struct, frozen=True):
     model: ModelInfo
     dataset: str
-    part: str
+    part: Part
+    seen_in_training: bool
+    """Whether the model credits this dataset, and its training images were among those read."""
     right: Share
     sure: Share
     sure_but_wrong: Share
@@ -67,11 +73,11 @@ def share_of(count: int, total: int) -> Share:
 
 def summarise(
     readings: Sequence[Reading],
-    model: ModelInfo,
-    dataset: str,
-    part: str = "all",
-    skipped: tuple[Skipped, ...] = (),
+    classifier: Classifier,
+    dataset: Dataset,
+    part: Part = "all",
 ) -> Evaluation:
+    model = classifier.info
     by_truth: defaultdict[str, list[Reading]] = defaultdict(list)
     for reading in readings:
         by_truth[reading.truth].append(reading)
@@ -87,8 +93,10 @@ def summarise(
     mistakes = [reading for reading in readings if not reading.right]
     return Evaluation(
         model,
-        dataset,
+        dataset.name,
         part,
+        seen_in_training=part == "all"
+        and bool(set(dataset.sources) & set(classifier.spec.sources)),
         right=share_of(right, len(readings)),
         sure=share_of(statuses[Status.SURE], len(readings)),
         sure_but_wrong=share_of(sum(one.sure_but_wrong for one in labels), statuses[Status.SURE]),
@@ -96,7 +104,7 @@ def summarise(
         statuses={status: statuses[status] for status in Status},
         labels=labels,
         mistakes=sorted(mistakes, key=lambda reading: -(reading.confidence or 0)),
-        skipped=skipped,
+        skipped=dataset.skipped,
     )
 
 

@@ -59,6 +59,8 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
             f"({names}{more}), so they can't be right. "
             + (rest if known.total else "Choose another with --model.")
         )
+    if evaluation.seen_in_training:
+        yield "The model was trained on a dataset of this name. It may do worse on new images."
     if not evaluation.model.calibrated:
         yield "The model is uncalibrated, so `sure` is only a default threshold."
 
