@@ -155,7 +155,9 @@ def _spawn() -> subprocess.Popen[bytes]:
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             # Keeps the terminal's Ctrl-C away: the parent decides when its workers end.
-            start_new_session=True,
+            # Not a new session, which Linux schedules apart: on a shared core the worker
+            # then ran ahead of its parent, batches never formed, and each image cost more.
+            process_group=0,
         )
     except OSError as error:
         raise WorkerError(f"A worker process can't start: {error}.") from None
