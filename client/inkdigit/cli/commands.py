@@ -19,7 +19,8 @@ class Commands(click.Group):
 
     def main(self, *args: Any, **settings: Any) -> Any:
         # On Windows click would read `scan[1].png` as a pattern, and so open `scan1.png`.
-        return super().main(*args, **settings | {"windows_expand_args": False})
+        settings["windows_expand_args"] = False
+        return super().main(*args, **settings)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(entry_points(group=ENTRY_POINTS).names)
