@@ -13,9 +13,11 @@ _PROMISED = 1 / 500
 _AIMED_AT = _PROMISED / 2
 _CONFIDENCE_LEVEL = 0.95
 # By the rule of three, fewer images can't show that the promise is kept, even with no mistake.
-_ENOUGH_IMAGES = 3 / _PROMISED
+ENOUGH_IMAGES = 3 / _PROMISED
 _LEAST_SURE = 0.9
 _LEAST_SURE_UNPROVEN = 0.99
+# How far a confidence may differ between runtimes.
+_ROUNDING = 1e-5
 # A doubtful character costs a person a glance; a rejected one loses its best guess.
 _LOST_TO_REJECTION = 1 / 2000
 
@@ -35,7 +37,7 @@ def calibrate(
     """
     labelled = targets < labels
     images = images or int(labelled.sum())
-    few = images < _ENOUGH_IMAGES
+    few = images < ENOUGH_IMAGES
     # A few easy images would sharpen every answer without limit.
     temperature = temperature or _best_temperature(logits, targets, least=1 if few else 0.3)
     probabilities = softmax(logits[labelled], temperature)
@@ -61,16 +63,13 @@ def _best_temperature(
 
 def _least_sure(confidences: NDArray[np.float64], wrong: NDArray[np.bool_], images: int) -> float:
     """Return the threshold that was seen to be safe, raised if that may have been luck."""
-    thresholds = np.sort(confidences)
-    passing = len(thresholds) - np.searchsorted(thresholds, thresholds)
+    thresholds = np.append(0, np.sort(confidences[wrong]) + _ROUNDING)
+    passing = len(confidences) - np.searchsorted(np.sort(confidences), thresholds)
     mistakes = wrong.sum() - np.searchsorted(np.sort(confidences[wrong]), thresholds)
-    seen = thresholds[mistakes <= _AIMED_AT * passing].min(initial=1)
+    seen = thresholds[mistakes <= _AIMED_AT * passing].min()
 
     # The Clopper-Pearson bound on the share of wrong answers above each threshold.
-    weight = images / len(thresholds)
+    weight = images / len(confidences)
     at_worst = betaincinv(mistakes * weight + 1, (passing - mistakes) * weight, _CONFIDENCE_LEVEL)
     proven = thresholds[at_worst <= _PROMISED].min(initial=_LEAST_SURE_UNPROVEN)
-    if not wrong.any():
-        # Nothing was seen to go wrong below the least confident example either.
-        seen = 0
-    return float(max(seen, proven, _LEAST_SURE))
+    return float(np.clip(max(seen, proven), _LEAST_SURE, 1))

@@ -74,7 +74,7 @@ def fit(
     fitted_to, measured_by = objective or OneLabel(schedule.smoothing), objective or OneLabel()
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     settings = schedule, wanted, fitted_to
-    run = _fingerprint(network, training, soft_targets, settings) if checkpoint else ""
+    run = fingerprint(network, training, soft_targets, settings) if checkpoint else ""
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimisers = _optimisers(network, schedule)
     history = []
@@ -173,7 +173,7 @@ def _step(optimisers: list[torch.optim.Optimizer], schedule: Schedule, progress:
         optimiser.zero_grad()
 
 
-def _fingerprint(
+def fingerprint(
     network: nn.Module,
     training: Examples,
     soft_targets: NDArray[np.float32] | None,

@@ -11,7 +11,9 @@ A user's own network is named `module:Class`. The class takes the place of `buil
 """
 
 import importlib
+import inspect
 import pkgutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -33,6 +35,16 @@ class Architecture:
     schedule: "Schedule | None"
     """None leaves the schedule and the augmentation to the trainer."""
 
+    def built(self, classes: int, **arguments: object) -> "nn.Module":
+        """Call `build`. A user's class that takes no arguments has its classes fixed."""
+        try:
+            takes_classes = bool(inspect.signature(self.build).parameters)
+            return self.build(classes, **arguments) if takes_classes else self.build()
+        except TypeError as error:
+            raise NetworkError(
+                f"{self.name} can't be built from just the number of classes: {error}."
+            ) from error
+
 
 def network_names() -> list[str]:
     modules = [module.name for module in pkgutil.iter_modules(__path__)]
@@ -43,6 +55,9 @@ def find_architecture(name: str) -> Architecture:
     """Return the network that a user asked for. This runs their code if they named any."""
     if ":" not in name:
         return _built_in(name)
+    # `python` looks in the current folder, but an installed command does not.
+    if "" not in sys.path:
+        sys.path.append("")
     try:
         build = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
