@@ -1,13 +1,15 @@
 """PDF, rendered by PDFium."""
 
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 
 import pypdfium2 as pdfium
 
 from inkdigit_engine.decode import jpeg
-from inkdigit_engine.decode.raster import Raster, reduction
-from inkdigit_engine.decode.refusals import check_single, check_size
+from inkdigit_engine.decode.raster import PageReaders, Raster, reduction
+from inkdigit_engine.decode.refusals import check_size
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.result import Cause
 
@@ -19,14 +21,26 @@ _LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 _PDFIUM = threading.Lock()
 
 
-def read(data: bytes, max_side: int) -> Raster:
+@contextmanager
+def pages(data: bytes, max_side: int) -> Iterator[PageReaders]:
     # PDFium would rebuild a truncated file, and draw what is left of it.
     if b"%%EOF" not in data.rstrip(b"\0")[-_TRAILER_BYTES:]:
         raise EOFError("it ends early")
-    with _PDFIUM, closing(_open(data)) as document:
-        check_single(len(document), "PDF")
-        document.init_forms()
-        return _render(document[0], max_side)
+
+    def read(index: int) -> Raster:
+        with _PDFIUM, closing(document[index]) as page:
+            return _render(page, max_side)
+
+    with _PDFIUM:
+        document = _open(data)
+    try:
+        with _PDFIUM:
+            count = len(document)
+            document.init_forms()
+        yield [partial(read, index) for index in range(count)]
+    finally:
+        with _PDFIUM:
+            document.close()
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:

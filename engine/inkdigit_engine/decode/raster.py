@@ -1,5 +1,8 @@
 """What each format's reader returns."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 from msgspec import Struct
 
 from inkdigit_engine.page import Pixels
@@ -17,6 +20,10 @@ class Raster(Struct, frozen=True, gc=False):
     """As EXIF numbers them, 1 to 8."""
     full_size: tuple[int, int] | None = None
     """The stored width and height, where the reader has already reduced the pixels."""
+
+
+PageReaders: TypeAlias = list[Callable[[], Raster]]
+"""For each page of a file, a function that decodes it."""
 
 
 def reduction(long_side: int, max_side: int) -> int:

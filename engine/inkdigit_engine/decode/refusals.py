@@ -1,7 +1,7 @@
 """The refusals that several formats share, each worded once."""
 
 from inkdigit_engine.errors import ImageError
-from inkdigit_engine.limits import MAX_IMAGE_PIXELS
+from inkdigit_engine.limits import MAX_IMAGE_PIXELS, MAX_PAGES
 from inkdigit_engine.result import Cause
 
 
@@ -15,12 +15,21 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def check_single(count: int, kind: str, parts: str = "pages") -> None:
+def check_page_count(count: int, kind: str) -> None:
+    if count > MAX_PAGES:
+        raise ImageError(
+            Cause.TOO_LARGE,
+            f"The {kind} file has {count:,} pages, over the limit of {MAX_PAGES:,}. Split it.",
+        )
+
+
+def check_single(count: int, kind: str) -> None:
     if count > 1:
+        parts = "images" if kind == "HEIC" else "pages"
         raise ImageError(
             Cause.UNSUPPORTED,
             f"The {kind} file has {count:,} {parts}, and one file gives one answer. "
-            "Save each as a file of its own.",
+            "Save each as a file of its own, or use `inkdigit read`.",
         )
 
 

@@ -3,6 +3,7 @@
 import io
 import threading
 from collections.abc import Iterator
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,8 +12,8 @@ from PIL import TiffImagePlugin as tags
 
 from inkdigit_engine.decode import libtiff, pillow
 from inkdigit_engine.decode.depth import eight_bit
-from inkdigit_engine.decode.raster import Raster
-from inkdigit_engine.decode.refusals import check_single, check_size, unusual_samples
+from inkdigit_engine.decode.raster import PageReaders, Raster
+from inkdigit_engine.decode.refusals import check_size, unusual_samples
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.result import Cause
 
@@ -23,19 +24,18 @@ _MOST_DIRECTORIES = 10_000
 _LOG_LEVEL = threading.Lock()
 
 
-def read(data: bytes) -> Raster:
-    pages = [
-        (index, directory)
+def pages(data: bytes) -> PageReaders:
+    readers: PageReaders = [
+        partial(_read_page, data, index, directory)
         for index, directory in enumerate(_directories(data))
         if not directory.get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK
     ]
-    if not pages:
+    if not readers:
         raise ImageError(
             Cause.UNSUPPORTED,
             "The TIFF file offers only a thumbnail, as camera raw files do. Export it as JPEG.",
         )
-    check_single(len(pages), "TIFF")
-    return _read_page(data, *pages[0])
+    return readers
 
 
 def _directories(data: bytes) -> Iterator[tags.ImageFileDirectory_v2]:
@@ -93,15 +93,15 @@ def _read_deep(data: bytes, index: int) -> Raster:
     with _LOG_LEVEL:
         level = log.setLogLevel(log.LOG_LEVEL_SILENT)
         try:
-            _, pages = cv2.imdecodemulti(
+            _, decoded = cv2.imdecodemulti(
                 np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED, range=(index, index + 1)
             )
         finally:
             log.setLogLevel(level)
-    if not pages:
+    if not decoded:
         raise ValueError("the pixels can't be decoded")
     # OpenCV has turned a TIFF upright, whatever the flags, and gives blue first.
-    samples = pages[0]
+    samples = decoded[0]
     if samples.ndim == 3:
         samples = samples[..., [2, 1, 0, 3][: samples.shape[2]]]
     return Raster(eight_bit(samples))

@@ -1,4 +1,4 @@
-"""A model's files, from images to readings."""
+"""A model, and its line model if it has one, from images to readings."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,19 @@ from msgspec.structs import replace
 
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.decode import ImageSource
+from inkdigit_engine.decode.pipeline import decode_pages
+from inkdigit_engine.errors import ImageError
 from inkdigit_engine.model_file import version_of
+from inkdigit_engine.page import Page
+from inkdigit_engine.reading.glyphs import spell_apart
+from inkdigit_engine.reading.judging import summary
+from inkdigit_engine.reading.layout import PAGE_SIDE, Span, Writing
 from inkdigit_engine.reading.line_model import LineModel
-from inkdigit_engine.reading_result import Reading, ReadOptions
-from inkdigit_engine.result import ModelInfo
+from inkdigit_engine.reading.lines import spell_line
+from inkdigit_engine.reading.pages import read_page
+from inkdigit_engine.reading.spelling import Spelling
+from inkdigit_engine.reading_result import Digits, PageReading, Reading, ReadOptions
+from inkdigit_engine.result import Failure, ModelInfo, Status
 
 
 class Reader:
@@ -32,4 +41,35 @@ class Reader:
         ids: Sequence[str] | None = None,
     ) -> list[Reading]:
         """Return a reading for each image, in order. A bad image costs the others nothing."""
-        raise NotImplementedError
+        named = zip(images, ids or [""] * len(images), strict=True)
+        return [self._reading(image, options or ReadOptions(), id_) for image, id_ in named]
+
+    def _reading(self, image: ImageSource, options: ReadOptions, id_: str) -> Reading:
+        name, version = self.info.name, self.info.version
+        try:
+            pages = tuple(self._page(page, options) for page in decode_pages(image, PAGE_SIDE))
+        except ImageError as error:
+            failure = error.failure
+            return Reading(Status.ERROR, model=name, model_version=version, error=failure, id=id_)
+        reading = Reading(*summary(pages, "\n"), pages, name, version, None, id_)
+        for number, page in enumerate(pages, 1):
+            if page.error:
+                place = f"Page {number}: " if len(pages) > 1 else ""
+                failure = Failure(page.error.cause, place + page.error.message)
+                return replace(reading, status=Status.ERROR, error=failure)
+        return reading
+
+    def _page(self, page: Page | Failure, options: ReadOptions) -> PageReading:
+        if isinstance(page, Failure):
+            return PageReading(Status.ERROR, error=page)
+        try:
+            return read_page(page, options, self._spell)
+        except ImageError as error:
+            return PageReading(
+                Status.ERROR, width=page.width, height=page.height, error=error.failure
+            )
+
+    def _spell(self, writing: Writing, span: Span, alone: bool, digits: Digits | None) -> Spelling:
+        if self.lines is None:
+            return spell_apart(self.characters, writing, span)
+        return spell_line(self.lines, self.characters, writing, span, alone, digits)

@@ -1,0 +1,95 @@
+"""Groups a row's marks into glyphs, and its glyphs into numbers."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+from inkdigit_engine.reading.marks import Mark, joined
+from inkdigit_engine.reading.rows import is_character
+from inkdigit_engine.reading.survey import typical_height
+
+# In character heights. Hands leave up to about 0.7 inside a number, between thousands.
+_LEAST_SPACE = 0.75
+_WIDEST_EVEN_GAP = 5.0
+_WIDEST_COMB_CELL = 2.3
+
+
+def glyphs_of(row: Sequence[Mark], size: float) -> list[Mark]:
+    """Join the marks that are pieces of one character. Characters that touch stay one glyph."""
+    glyphs: list[Mark] = []
+    for mark in row:
+        glyphs.append(mark)
+        while len(glyphs) > 1 and _one_character(glyphs[-2], glyphs[-1], size):
+            glyphs[-2:] = [joined(glyphs[-2:])]
+    return glyphs
+
+
+def split_numbers(glyphs: list[Mark], walls: Sequence[float], size: float) -> list[list[Mark]]:
+    """Split at the walls of a table's cells, and at gaps that are clearly wider than the others."""
+    edges = [float("-inf"), *walls, float("inf")]
+    spaces = _spaces(glyphs, size)
+    numbers = [[glyphs[0]]]
+    for index, (before, after) in enumerate(pairwise(glyphs), 1):
+        between = [at for at, x in enumerate(edges) if before.x < x < after.x]
+        if between:
+            cells = [edges[at + 1] - edges[at] for at in (between[0] - 1, between[-1])]
+            # In a comb, or on squared paper, only a cell left empty is a space.
+            comb = max(cells) < _WIDEST_COMB_CELL * size
+            empty = edges[between[-1]] - edges[between[0]] > 0.8 * min(cells)
+            apart = (not comb and before.gap(after) > 0.2 * size) or (
+                empty and before.gap(after) > _LEAST_SPACE * size
+            )
+        else:
+            apart = index in spaces
+        if apart:
+            numbers.append([])
+        numbers[-1].append(after)
+    return numbers
+
+
+def _one_character(one: Mark, other: Mark, size: float) -> bool:
+    shared = -one.gap(other)
+    small, large = sorted((one, other), key=lambda mark: mark.height)
+    if is_character(small, size):
+        whole = max(one.right, other.right) - min(one.left, other.left)
+        return shared > 0.6 * min(one.width, other.width) or (
+            shared > -0.06 * size and whole < 0.95 * size and small.height < 0.7 * size
+        )
+    if small.y > large.bottom - 0.25 * large.height and is_character(large, size):
+        # A point or a comma may lie under the overhang of a slanting digit.
+        return shared >= small.width and abs(small.x - large.x) < 0.25 * large.width
+    return shared > -0.08 * size and (shared > 0 or small.y < large.top + 0.3 * large.height)
+
+
+def _spaces(glyphs: list[Mark], size: float) -> set[int]:
+    """Return the indices of the glyphs that have a space before them."""
+    characters = [at for at, glyph in enumerate(glyphs) if is_character(glyph, size)]
+    gaps: dict[int, float] = {}
+    for first, last in pairwise(characters):
+        # Signs fill a gap, and a 1 leaves more room around it than it means to.
+        widest = max(range(first + 1, last + 1), key=lambda at: glyphs[at - 1].gap(glyphs[at]))
+        pair = glyphs[first], glyphs[last]
+        height = min(max(size, *(glyph.height for glyph in pair)), 1.15 * size)
+        slack = sum(max(0, 0.45 * size - glyph.width) for glyph in pair) / 2
+        gaps[widest] = max(0, glyphs[widest - 1].gap(glyphs[widest]) - slack) / height
+    if not gaps:
+        return set()
+    touching = sum(max(0, int(glyphs[at].width / size - 0.5)) for at in characters)
+    least = _least_space(sorted([*gaps.values(), *[0.0] * touching]))
+    return {at for at, gap in gaps.items() if gap >= least}
+
+
+def _least_space(gaps: list[float]) -> float:
+    usual = median(gaps[: len(gaps) - 1] or gaps)
+    least = min(max(_LEAST_SPACE + 0.1, 2.1 * usual + 0.45), _WIDEST_EVEN_GAP)
+    # Short numbers have as many spaces as gaps, so look for a jump between the two kinds.
+    for count, (narrow, wide) in enumerate(pairwise(gaps), 1):
+        if 4 * count >= len(gaps) and narrow < 0.6 and wide >= max(_LEAST_SPACE, 2 * narrow + 0.3):
+            return min(least, wide)
+    return least
+
+
+def height_of(marks: Sequence[Mark], size: float) -> float:
+    """Return the height of the characters among `marks`, or `size` if they are too few to tell."""
+    own = typical_height(list(marks))
+    return own if len(marks) > 2 or own > size else (own + size) / 2
