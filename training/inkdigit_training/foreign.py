@@ -69,8 +69,8 @@ def original_scores(model: onnx.ModelProto, tiles: Pixels, wanted: Input) -> NDA
         own = ", ".join(str(size or "any") for size in declared)
         raise ExportError(
             f"its input has shape ({own}), but {wanted.width}x{wanted.height} images with "
-            f"{wanted.channels} channel(s) in layout {wanted.layout} make {(1, *tensor.shape[1:])}. "
-            "Check --size, --channels and --layout."
+            f"{wanted.channels} channel(s) in layout {wanted.layout} make "
+            f"{(1, *tensor.shape[1:])}. Check --size, --channels and --layout."
         )
     kind = onnx.helper.tensor_dtype_to_np_dtype(image.type.tensor_type.elem_type)
     values = (tensor if is_fractional(image) else tensor.round()).astype(kind)

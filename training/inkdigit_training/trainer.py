@@ -1,5 +1,6 @@
 """From a dataset to a model file, with defaults that need no tuning."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
