@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from msgspec import Struct
 
-from inkdigit_engine.ink.paper import above, square
+from inkdigit_engine.ink.masks import above, square
 from inkdigit_engine.page import Pixels
 
 _MOST_TILT = math.radians(16)

@@ -6,7 +6,8 @@ import cv2
 from cv2.typing import MatLike
 from msgspec import Struct
 
-from inkdigit_engine.ink.paper import Marks, above, stands_out
+from inkdigit_engine.ink.masks import above
+from inkdigit_engine.ink.paper import Marks, stands_out
 from inkdigit_engine.page import Pixels
 
 Rect: TypeAlias = tuple[int, int, int, int]

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from inkdigit_engine.ink.lines import Line, erase_lines, mended
-from inkdigit_engine.ink.paper import Marks, above, stands_out
+from inkdigit_engine.ink.masks import above
+from inkdigit_engine.ink.paper import Marks, stands_out
 from inkdigit_engine.ink.pieces import LEAST_FRAME, Rect
 from inkdigit_engine.page import Pixels
 
@@ -53,7 +54,10 @@ def erase_box(marks: Marks, rect: Rect) -> Marks | None:
     rows, columns = rest.shape
     middle = rest[rows // 4 : -rows // 4, columns // 4 : -columns // 4]
     pen = cv2.minMaxLoc(middle)[1]
-    if not stands_out(pen, max(marks.noise, 0.1 * marks.peak)) or _extent(middle, pen)[3] < rows / 5:
+    if (
+        not stands_out(pen, max(marks.noise, 0.1 * marks.peak))
+        or _extent(middle, pen)[3] < rows / 5
+    ):
         return None
     return _only(marks, rect, rest)
 

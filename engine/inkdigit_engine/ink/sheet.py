@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from inkdigit_engine.ink.paper import square
+from inkdigit_engine.ink.masks import square
 from inkdigit_engine.ink.pieces import Rect
 from inkdigit_engine.page import Pixels
 

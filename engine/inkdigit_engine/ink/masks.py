@@ -1,0 +1,16 @@
+"""Two OpenCV calls that ink finding makes everywhere, typed."""
+
+import cv2
+
+from inkdigit_engine.page import Pixels
+
+
+def above(strength: Pixels, level: float) -> Pixels:
+    mask: Pixels = cv2.threshold(strength, level, 255, cv2.THRESH_BINARY)[1]
+    return mask
+
+
+def square(side: int) -> Pixels:
+    """Return a kernel of that side, or one more where that makes it odd."""
+    kernel: Pixels = cv2.getStructuringElement(cv2.MORPH_RECT, (side | 1, side | 1))
+    return kernel
