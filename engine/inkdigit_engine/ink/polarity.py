@@ -57,7 +57,8 @@ def _fat_digit_is_dark(grey: Pixels) -> bool | None:
     dark = cv2.bitwise_not(light)
     for is_dark, ink, paper in ((True, dark, light), (False, light, dark)):
         area = cv2.countNonZero(ink)
-        if area < 0.35 * grey.size or cv2.boundingRect(ink)[2:] != grey.shape[::-1]:
+        _, _, width, height = cv2.boundingRect(ink)
+        if area < 0.35 * grey.size or width * height < 0.92 * grey.size:
             continue
         if _largest_share(ink) > 0.99 and _largest_share(paper) < 0.7:
             # A tilted sheet does the same to a table, but a sheet has no bays.

@@ -16,7 +16,7 @@ from inkdigit_training.synthesis.line_writing import OTHER
 
 _DIGITS = "0123456789"
 _SETS = ("mnist", "pendigits")
-_LETTERS = "ABDEFHKLMNPRTUVWXYadefhkmnprtuwx"
+_LETTERS = "ADEFHKLMNRTUVWXYadefhkmnprtuwx"
 
 
 def _material(data: Path, fonts: Path) -> Material:
@@ -32,9 +32,9 @@ def _material(data: Path, fonts: Path) -> Material:
     others = {OTHER: letters(fonts, _LETTERS, _LETTERS + "cv$€£#%()")}
 
     training = {
-        digit: [retraced(mnist[digit])] * 6
-        + [shaped(latin_shapes.DIGITS[digit])] * 5
-        + [partial(pick, pen[digit])] * 4
+        digit: [retraced(mnist[digit])] * 5
+        + [shaped(latin_shapes.DIGITS[digit] + latin_shapes.HURRIED.get(digit, []))] * 7
+        + [partial(pick, pen[digit])] * 3
         + [retraced([np.pad(glyph, 4) for glyph in printed[digit]])]
         for digit in _DIGITS
     }

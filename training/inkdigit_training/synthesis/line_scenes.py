@@ -22,7 +22,7 @@ _ROWS = 48
 
 def random_text(digits: Sequence[str], rng: Generator) -> str:
     """Return more text than a training line holds. Any order is possible: no format is assumed."""
-    other = pick([0.0] * 9 + [0.25, 1.0], rng)
+    other = pick([0.0] * 14 + [0.2, 1.0], rng)
     signs = pick([0.0, 0.08, 0.2, 0.3], rng)
     zeros = pick([0.0, 0.0, 0.15, 0.5], rng)
     text = ""
@@ -31,6 +31,8 @@ def random_text(digits: Sequence[str], rng: Generator) -> str:
             text += OTHER
         elif rng.random() < (signs if text[-1:].isdigit() else signs / 3):
             text += pick("......,,,,---///:+=" if text else "---..+", rng)
+        elif text[-1:].isdigit() and rng.random() < 0.07:
+            text += text[-1]
         else:
             text += digits[0] if rng.random() < zeros else pick(digits, rng)
     if rng.random() < 0.22:
@@ -79,7 +81,7 @@ def line_picture(text: str, alphabet: Alphabet, width: int, rng: Generator) -> t
         )
     if rng.random() < 0.1:
         marks *= np.clip(smooth_noise(shape, 40, rng) + rng.uniform(1.1, 1.9), 0, 1)
-    if rng.random() < 0.4:
+    if rng.random() < 0.45:
         marks = 1 - (1 - marks) * (1 - _pattern(shape, rng))
     if rng.random() < 0.4:
         marks = np.maximum(marks, _rules(shape, placed if hand.gap > 0.2 else [], rng))

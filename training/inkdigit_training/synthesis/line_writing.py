@@ -23,11 +23,11 @@ _DOTS = ["0,0 60,100", "0,60 100,0", "0,0 100,10", "50,0 0,50 50,100 100,50 50,0
 _SIGNS = {
     ".": (_DOTS, (0.03, 0.12), (0.68, 1.02)),
     ",": (["40,0 30,50 0,100", "10,0 36,14 30,56 0,100", "14,0 0,100"], (0.24, 0.5), (0.98, 1.14)),
-    "-": (["0,0 50,0 100,0", "0,8 50,2 100,0"], (0.3, 1.0), (0.38, 0.85)),
+    "-": (["0,0 50,0 100,0", "0,8 50,2 100,0"], (0.25, 1.0), (0.35, 0.9)),
     "/": (["46,0 22,50 0,100", "70,0 34,50 0,100"], (1.3, 1.65), (0.5, 0.64)),
     ":": (["0,0 8,8; 0,92 8,100"], (0.35, 0.6), (0.45, 0.65)),
     "+": (["50,0 50,100; 0,50 100,50"], (0.45, 0.7), (0.42, 0.6)),
-    "=": (["0,0 100,0; 0,36 100,36", "0,0 80,-4; 10,44 100,40"], (0.3, 0.9), (0.4, 0.75)),
+    "=": (["0,0 100,0; 0,36 100,36", "0,0 80,-4; 10,44 100,40"], (0.25, 0.9), (0.15, 0.8)),
 }
 
 
@@ -99,9 +99,11 @@ def _letter(character: str, alphabet: Alphabet, hand: Hand, rng: Generator) -> l
     if character == "1" and hand.slant > 0.15:
         lean -= 0.2 * rng.random()
     bend = np.array([[wide, turn], [lean - turn, 1]])
-    top = (1 - height) * rng.uniform(0.4, 1) + rng.normal(0, 0.4 * hand.unevenness)
+    top = (1 - height) * rng.uniform(0.3, 1) + rng.normal(0, 0.4 * hand.unevenness)
     fitted = _fitted([stroke @ bend for stroke in strokes], height, by_height=True)
-    return [stroke + np.array([0, top]) for stroke in fitted]
+    # A slow wave in each direction bows the strokes and moves the waist.
+    sway, phase = rng.normal(0, 0.035, 2), rng.uniform(0, 7, 2)
+    return [stroke + sway * np.sin(4.5 * stroke[:, 1:] + phase) + (0, top) for stroke in fitted]
 
 
 def _sign(character: str, rng: Generator) -> list[Points]:
