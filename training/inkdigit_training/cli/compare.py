@@ -1,11 +1,17 @@
 """`inkdigit compare`."""
 
 import math
+import sys
 from collections.abc import Callable
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import click
+
+from inkdigit_training.cli.outputs import check_destination
+from inkdigit_training.errors import DataError, NetworkError
 
 if TYPE_CHECKING:
     from inkdigit_training.studies.comparison import Contest
@@ -77,19 +83,23 @@ def compare(
     """
     entrants = dict.fromkeys(_with_number(text, int, epochs) for text in networks or _PERCEPTRONS)
     rates = dict.fromkeys(map(_optimiser, optimisers))
+    check_destination(output / "comparison.md", overwrite=True)
 
-    from functools import cache, partial
-    from itertools import product
-
+    from inkdigit_engine.model_file import ModelSpec
     from inkdigit_training.fitting import Schedule
+    from inkdigit_training.misfits import check_fit
     from inkdigit_training.networks import find_architecture
-    from inkdigit_training.studies.comparison import check_fit, run, tiles_of
+    from inkdigit_training.studies.comparison import run, tiles_of
     from inkdigit_training.studies.comparison_report import write_report
 
     architectures = {name: find_architecture(name) for name, _ in entrants}
     contest = _contest(data, photos)
-    for architecture in architectures.values():
-        check_fit(architecture, len(contest.dataset.labels))
+    labels = contest.dataset.labels
+    for name, architecture in architectures.items():
+        try:
+            check_fit(architecture.built(len(labels)), ModelSpec(labels, architecture.input))
+        except NetworkError as error:
+            raise NetworkError(f"{name}: {error}") from None
     output.mkdir(parents=True, exist_ok=True)
     tiles_for = cache(partial(tiles_of, contest))
     runs = []
@@ -100,8 +110,7 @@ def compare(
         architecture = architectures[name]
         tiles = tiles_for(architecture.input)
         title = f"{name}, {optimiser} {rate:g}, seed {seed}"
-        stderr = click.get_text_stream("stderr")
-        with click.progressbar(length=schedule.epochs, label=title, file=stderr) as bar:
+        with click.progressbar(length=schedule.epochs, label=title, file=sys.stderr) as bar:
             runs.append(
                 run(
                     architecture,
@@ -118,16 +127,11 @@ def compare(
 
 
 def _contest(data: str, photos: str | None) -> "Contest":
-    from dataclasses import replace
-
-    from inkdigit_training.datasets import match_labels, open_dataset, split
-    from inkdigit_training.errors import DataError
+    from inkdigit_training.datasets import match_labels, open_dataset
     from inkdigit_training.studies.comparison import Contest
+    from inkdigit_training.studies.held_out import with_test_split
 
-    dataset = open_dataset(data)
-    if not dataset.test:
-        kept, held = split(dataset)
-        dataset = replace(kept, test=held.samples)
+    dataset = with_test_split(open_dataset(data))
     click.echo(
         f"{len(dataset.samples):,} images to train on, {len(dataset.test):,} to test on, "
         f"{len(dataset.skipped):,} files skipped",

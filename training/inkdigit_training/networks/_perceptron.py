@@ -16,7 +16,7 @@ def dense(*widths: int) -> list[nn.Module]:
 
 
 # torch's convolutions are tuned for many channels. As a product with a banded matrix, a lone
-# kernel trains 5 times as fast at 5x5, and 9 times at 109. Exported graphs hold a plain Conv.
+# kernel trains several times as fast. Exported graphs hold a plain Conv.
 
 
 class LoneKernel1d(nn.Conv1d):
@@ -28,7 +28,7 @@ class LoneKernel1d(nn.Conv1d):
     def forward(self, input: Tensor) -> Tensor:
         if torch.compiler.is_exporting():
             return super().forward(input)
-        return _banded(self, input, self.block, step=self.block).view(len(input), 1, -1)
+        return _banded(self, input, self.block, step=self.block).reshape(len(input), 1, -1)
 
 
 class LoneKernel2d(nn.Conv2d):
@@ -48,5 +48,6 @@ def _banded(layer: nn.Conv1d | nn.Conv2d, images: Tensor, block: int, step: int)
     rows = layer.weight.reshape(-1, layer.kernel_size[-1])
     shifted = functional.pad(rows, (block - 1, block - 1)).unfold(1, rows.shape[1] + block - 1, 1)
     band = shifted.flip(1).transpose(0, 1).flatten(1)
-    windows = images.flatten(1).unfold(1, band.shape[1], step).contiguous()
-    return functional.linear(windows, band, layer.bias.expand(block))
+    # With the batch innermost, overlapping windows are views and need no copy.
+    windows = images.flatten(1).T.contiguous().unfold(0, band.shape[1], step).transpose(1, 2)
+    return torch.baddbmm(layer.bias, band.expand(len(windows), -1, -1), windows).permute(2, 0, 1)

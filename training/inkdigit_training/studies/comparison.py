@@ -19,7 +19,7 @@ from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
 from inkdigit_engine.session import Session
 from inkdigit_training.datasets import Dataset, Sample, examples_for
-from inkdigit_training.errors import DataError, ExportError, NetworkError
+from inkdigit_training.errors import DataError, ExportError
 from inkdigit_training.examples import Examples
 from inkdigit_training.export import export
 from inkdigit_training.files import replacing
@@ -74,24 +74,10 @@ def tiles_of(contest: Contest, wanted: Input) -> Tiles:
     tiles = Tiles(*(examples_for(part, wanted, dataset.labels) for part in parts))
     if len(tiles.training) < 2 or not tiles.test:
         raise DataError(
-            f"{dataset.name}: {len(tiles.training)} images to train on and {len(tiles.test)} to "
-            "test on are too few. Give each label at least two that differ."
+            f"{dataset.name}: the preprocessing {wanted.preprocessing!r} finds nearly all of its "
+            "images blank. Leave out the networks that use it."
         )
     return tiles
-
-
-def check_fit(architecture: Architecture, labels: int) -> None:
-    """Refuse a network that would fail, before any other has spent time on training."""
-    wanted = architecture.input
-    try:
-        blanks = np.zeros((2, wanted.height, wanted.width), np.uint8)
-        shape = predict(architecture.build(labels), blanks, wanted).shape
-    except Exception as error:  # A user's own network may raise anything.
-        raise NetworkError(f"{architecture.name} fails on its input: {error}") from None
-    if shape != (2, labels):
-        raise NetworkError(
-            f"{architecture.name} gives shape {shape} for 2 images, but needs (2, {labels})."
-        )
 
 
 def run(
@@ -112,7 +98,7 @@ def run(
     done = _recorded(record) if resume else None
     if done is None or done.conditions != conditions:
         torch.manual_seed(schedule.seed)
-        network = architecture.build(len(contest.dataset.labels))
+        network = architecture.built(len(contest.dataset.labels))
         wanted = architecture.input
         started = time.process_time()
         history = fit(
@@ -125,10 +111,12 @@ def run(
             schedule.seed,
             sum(weight.numel() for weight in network.parameters()),
             time.process_time() - started,
-            _right(network, tiles.training, wanted) / len(tiles.training),
+            count_right(network, tiles.training, wanted) / len(tiles.training),
             # A blank or unreadable image has no tile, and counts as wrong.
-            _right(network, tiles.test, wanted) / len(contest.dataset.test),
-            _right(network, tiles.photos, wanted) / len(contest.photos) if contest.photos else None,
+            count_right(network, tiles.test, wanted) / len(contest.dataset.test),
+            count_right(network, tiles.photos, wanted) / len(contest.photos)
+            if contest.photos
+            else None,
             live_share(network, tiles.training.tiles, wanted),
             history,
             conditions,
@@ -158,7 +146,7 @@ def live_share(network: nn.Module, tiles: Pixels, wanted: Input) -> float | None
     return min(map(statistics.fmean, shares.values()), default=None)
 
 
-def _right(network: nn.Module, examples: Examples, wanted: Input) -> int:
+def count_right(network: nn.Module, examples: Examples, wanted: Input) -> int:
     if not examples:
         return 0
     return int(np.sum(predict(network, examples.tiles, wanted).argmax(1) == examples.targets))

@@ -1,0 +1,45 @@
+"""Digits closed with disks, and how well any classifier could tell the disks' radii."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit_engine.page import Pixels
+from inkdigit_training.examples import Examples
+
+RADII = (0, 1, 2, 3)
+
+
+def closed(ink: Pixels, radius: int) -> Pixels:
+    """Return light ink closed with a disk, as if on endless paper, so that none is removed."""
+    rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
+    disk = (rows**2 + columns**2 <= radius**2).astype(np.uint8)
+    padded = cv2.copyMakeBorder(ink, *[radius] * 4, cv2.BORDER_CONSTANT, value=0)
+    whole = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, disk)
+    return np.asarray(whole[radius : radius + ink.shape[0], radius : radius + ink.shape[1]])
+
+
+def closings(digits: Pixels) -> Examples:
+    """Return each black and white digit through all the radii in turn."""
+    tiles = [closed(digit, radius) for digit in digits for radius in RADII]
+    return Examples(np.stack(tiles), np.tile(np.array(RADII, np.int64), len(digits)))
+
+
+def ceiling(examples: Examples) -> float:
+    """Return the accuracy of giving each distinct image its commonest target."""
+    counts, _ = _targets_by_image(examples)
+    return float(counts.max(axis=1).sum() / len(examples))
+
+
+def ambiguous(examples: Examples) -> NDArray[np.bool_]:
+    """Return whether the very same image also stands among `examples` with another target."""
+    counts, images = _targets_by_image(examples)
+    return np.asarray(np.count_nonzero(counts, axis=1) > 1)[images]
+
+
+def _targets_by_image(examples: Examples) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    numbers: dict[bytes, int] = {}
+    images = np.array([numbers.setdefault(tile.tobytes(), len(numbers)) for tile in examples.tiles])
+    counts = np.zeros((len(numbers), examples.targets.max() + 1), np.int64)
+    np.add.at(counts, (images, examples.targets), 1)
+    return counts, images

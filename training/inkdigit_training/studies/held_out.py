@@ -1,0 +1,19 @@
+"""The images that a study scores on."""
+
+from dataclasses import replace
+
+from inkdigit_training.datasets import Dataset, split
+from inkdigit_training.errors import DataError
+
+
+def with_test_split(dataset: Dataset) -> Dataset:
+    """Return the dataset, with part of it held out as `test` if it has no official split."""
+    if dataset.test:
+        return dataset
+    kept, held = split(dataset)
+    if not held.samples:
+        raise DataError(
+            f"{dataset.name}: it has too few images to hold any out for a test. "
+            "Give each label at least two that differ."
+        )
+    return replace(kept, test=held.samples)
