@@ -5,14 +5,12 @@ import importlib
 import pkgutil
 import shutil
 from collections.abc import Callable
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from inkdigit_engine.errors import UnknownModelError
 from inkdigit_training import recipes
 from inkdigit_training.fitting import Epoch
-from inkdigit_training.recipes._digits import DigitRecipe, train_digits
 from inkdigit_training.trainer import WORK_SUFFIX, Outcome, remove_if_empty, work_folder
 
 
@@ -48,11 +46,9 @@ def rebuild(
         history.append(epoch)
         on_epoch(epoch)
 
-    if isinstance(recipe, DigitRecipe):
-        train = partial(train_digits, recipe, recipe.material(data, fonts))
-    else:
-        train = partial(recipe.train, data, fonts)
-    spec = train(output, work, seed=seed, share=share, on_step=on_step, on_epoch=record)
+    spec = recipe.train(
+        data, fonts, output, work, seed=seed, share=share, on_step=on_step, on_epoch=record
+    )
     shutil.rmtree(work, ignore_errors=True)
     remove_if_empty(work.parent)
     notes = tuple(f"{figure}: {value:.4f}" for figure, value in spec.figures.items())

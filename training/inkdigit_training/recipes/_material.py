@@ -6,10 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
+from msgspec.structs import replace
+
 from inkdigit_engine.decode import decode
 from inkdigit_engine.ink import find_ink
 from inkdigit_engine.model_file import Source
 from inkdigit_engine.page import Pixels
+from inkdigit_training.datasets.published import BHDD, MNIST
 from inkdigit_training.errors import DataError
 from inkdigit_training.sources.fonts import font_glyphs
 from inkdigit_training.sources.uci import read_pendigits
@@ -19,25 +22,20 @@ from inkdigit_training.synthesis.latin_shapes import LETTERS
 from inkdigit_training.synthesis.mixture import Ingredient, Picture, as_page, pictured
 from inkdigit_training.synthesis.strokes import Strokes
 
+_NO_DIGIT = 10
+
 T = TypeVar("T")
 Pictures: TypeAlias = Mapping[str, Picture]
 
 SOURCES = {
     source.name: source
     for source in (
-        Source(
-            "mnist", "LeCun, Cortes, Burges (ossci-datasets.s3.amazonaws.com/mnist)", "CC BY-SA 3.0"
-        ),
+        MNIST.source,
         Source("pendigits", "Alpaydin, Alimoglu (UCI, doi:10.24432/C5MG6K)", "CC BY 4.0"),
         Source("optdigits", "Alpaydin, Kaynak (UCI, doi:10.24432/C50P49)", "CC BY 4.0"),
         Source("hwd1000", "Niklas Henning (github.com/niklashenning/hwd-1000-dataset)", "MIT"),
         Source("bhmsds", "Wojciech Blachowski (github.com/wblachowski/bhmsds)", "MIT"),
-        Source(
-            "bhdd-sample",
-            "Swan Htet Aung, Hein Htet, Htoo Say Wah Khaing, Thuya Myo Nyunt "
-            "(github.com/baseresearch/BHDD)",
-            "CC BY-SA 4.0",
-        ),
+        replace(BHDD.source, name="bhdd-sample"),
     )
 }
 LICENCE = "CC BY-SA 4.0"
@@ -110,7 +108,9 @@ def each(draw: Callable[..., Pixels], groups: Mapping[str, Sequence[object]]) ->
 def spread(pictures: Pictures, weight: float, labels: Sequence[str] = ()) -> list[Ingredient]:
     """Share `weight` evenly. A picture whose label is not in `labels` stands for none of them."""
     return [
-        Ingredient(labels.index(label) if label in labels else 10, weight / len(pictures), picture)
+        Ingredient(
+            labels.index(label) if label in labels else _NO_DIGIT, weight / len(pictures), picture
+        )
         for label, picture in pictures.items()
     ]
 
