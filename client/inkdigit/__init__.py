@@ -11,6 +11,15 @@ from inkdigit.client import Client
 from inkdigit.errors import DeadlineError, ServerError, ServerUnavailableError, UsageError
 from inkdigit.inputs import ImageInput
 from inkdigit_engine.errors import InkdigitError, ModelFileError, UnknownModelError
+from inkdigit_engine.reading_result import (
+    Character,
+    Field,
+    Number,
+    PageReading,
+    Reading,
+    Region,
+    Row,
+)
 from inkdigit_engine.result import Box, Candidate, Cause, Failure, ModelInfo, Result, Status
 from inkdigit_engine.work.listing import Limits, ModelList
 
@@ -32,16 +41,23 @@ __all__ = [
     "Box",
     "Candidate",
     "Cause",
+    "Character",
     "Client",
     "DeadlineError",
     "Failure",
+    "Field",
     "ImageInput",
     "InkdigitError",
     "Limits",
     "ModelFileError",
     "ModelInfo",
     "ModelList",
+    "Number",
+    "PageReading",
+    "Reading",
+    "Region",
     "Result",
+    "Row",
     "ServerError",
     "ServerUnavailableError",
     "Status",

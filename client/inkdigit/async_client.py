@@ -4,14 +4,19 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import aclosing
 from functools import partial
 from typing import Self, TypedDict, TypeVar, Unpack
 
 from inkdigit.client import Client, ModelChoice, until_closed
 from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput
+from inkdigit.read_settings import ReadSettings, read_question
+from inkdigit_engine.reading_result import Reading
 from inkdigit_engine.result import ModelInfo, Result
+from inkdigit_engine.work.items import Answer
 from inkdigit_engine.work.listing import ModelList
+from inkdigit_engine.work.questions import Question
 
 T = TypeVar("T")
 
@@ -46,19 +51,10 @@ class AsyncClient:
         runners_up: int = 0,
     ) -> AsyncGenerator[Result, None]:
         """Like `Client.classify`, for `async for`. `images` may also be an async iterable."""
-        bridge = None
-        if isinstance(images, AsyncIterable):
-            images = bridge = _Bridge(images)
-        pipeline = await self._call(partial(self._client._batches, images, model, runners_up))
-        next_batch = partial(next, until_closed(pipeline), None)
-        try:
-            while batch := await self._call(next_batch):
-                for result in batch:
-                    yield result
-        finally:
-            pipeline.close()
-            if bridge:
-                bridge.close()
+        question = await self._call(partial(self._client._classify, model, runners_up))
+        async with aclosing(self._answers(images, model, question)) as results:
+            async for result in results:
+                yield result
 
     async def classify_one(
         self, image: ImageInput, *, model: ModelChoice = None, runners_up: int = 0
@@ -67,11 +63,29 @@ class AsyncClient:
             partial(self._client.classify_one, image, model=model, runners_up=runners_up)
         )
 
+    def read(
+        self,
+        images: AsyncIterable[ImageInput] | Iterable[ImageInput] | ImageInput,
+        *,
+        model: ModelChoice = None,
+        **options: Unpack[ReadSettings],
+    ) -> AsyncGenerator[Reading, None]:
+        """Like `Client.read`, for `async for`. `images` may also be an async iterable."""
+        return self._answers(images, model, read_question(options))
+
+    async def read_one(
+        self, image: ImageInput, *, model: ModelChoice = None, **options: Unpack[ReadSettings]
+    ) -> Reading:
+        return await self._call(partial(self._client.read_one, image, model=model, **options))
+
     async def models(self) -> ModelList:
         return await self._call(self._client.models)
 
     async def model_info(self, model: ModelChoice = None) -> ModelInfo:
         return await self._call(partial(self._client.model_info, model))
+
+    async def reader_info(self, model: ModelChoice = None) -> ModelInfo:
+        return await self._call(partial(self._client.reader_info, model))
 
     async def close(self) -> None:
         self._closed = True
@@ -83,6 +97,26 @@ class AsyncClient:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    async def _answers(
+        self,
+        images: AsyncIterable[ImageInput] | Iterable[ImageInput] | ImageInput,
+        model: ModelChoice,
+        question: Question[Answer],
+    ) -> AsyncGenerator[Answer, None]:
+        bridge = None
+        if isinstance(images, AsyncIterable):
+            images = bridge = _Bridge(images)
+        pipeline = await self._call(partial(self._client._batches, images, model, question))
+        next_batch = partial(next, until_closed(pipeline), None)
+        try:
+            while batch := await self._call(next_batch):
+                for answer in batch:
+                    yield answer
+        finally:
+            pipeline.close()
+            if bridge:
+                bridge.close()
 
     async def _call(self, function: Callable[[], T]) -> T:
         if self._closed:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Protocol
 
-from inkdigit_engine.result import ModelInfo, Result
-from inkdigit_engine.work.items import Item
+from inkdigit_engine.result import ModelInfo
+from inkdigit_engine.work.items import Answer, Item
 from inkdigit_engine.work.listing import Limits, ModelList
+from inkdigit_engine.work.questions import Question
 
 
 class Backend(Protocol):
@@ -20,11 +21,12 @@ class Backend(Protocol):
 
     def models(self) -> ModelList: ...
 
-    def model_info(self, model: str) -> ModelInfo: ...
+    def model_info(self, model: str, lines: bool) -> ModelInfo:
+        """With `lines`, the version also covers the line model."""
 
     def submit(
-        self, model: str, runners_up: int, items: Sequence[Item], *, inline: bool = False
-    ) -> Future[list[Result]]:
+        self, model: str, question: Question[Answer], items: Sequence[Item], *, inline: bool = False
+    ) -> Future[list[Answer]]:
         """Start on a batch. With `inline`, the work may be done before this returns."""
 
     def close(self) -> None: ...

@@ -5,17 +5,20 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, Unpack
 
 from msgspec.structs import replace
 
 from inkdigit.backend import Backend
 from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput, as_iterable, to_item
+from inkdigit.read_settings import ReadSettings, read_question
+from inkdigit_engine.reading_result import Reading
 from inkdigit_engine.result import ModelInfo, Result
-from inkdigit_engine.work.items import Item, size_of
+from inkdigit_engine.work.items import Answer, Item, size_of
 from inkdigit_engine.work.listing import ModelList
 from inkdigit_engine.work.pipeline import Pipeline
+from inkdigit_engine.work.questions import Classify, Question
 
 ModelChoice: TypeAlias = str | os.PathLike[str] | None
 
@@ -76,18 +79,27 @@ class Client:
         A bad image gives a result with the status `error`. `images` is read a little ahead
         of the results, on another thread.
         """
-        batches = until_closed(self._batches(images, model, runners_up))
-        return (result for batch in batches for result in batch)
+        return self._answers(images, model, self._classify(model, runners_up))
 
     def classify_one(
         self, image: ImageInput, *, model: ModelChoice = None, runners_up: int = 0
     ) -> Result:
-        name, runners_up = self._settings(model, runners_up)
-        item = to_item(image, self._backend.limits.max_image_bytes)
-        try:
-            return self._backend.submit(name, runners_up, [item], inline=True).result()[0]
-        except CancelledError:
-            raise UsageError(CLOSED) from None
+        return self._answer(image, model, self._classify(model, runners_up))
+
+    def read(
+        self,
+        images: Iterable[ImageInput] | ImageInput,
+        *,
+        model: ModelChoice = None,
+        **options: Unpack[ReadSettings],
+    ) -> Generator[Reading, None, None]:
+        """Like `classify`, for images of whole numbers, rows and pages."""
+        return self._answers(images, model, read_question(options))
+
+    def read_one(
+        self, image: ImageInput, *, model: ModelChoice = None, **options: Unpack[ReadSettings]
+    ) -> Reading:
+        return self._answer(image, model, read_question(options))
 
     def models(self) -> ModelList:
         """List the models. `default` is the one that this client uses when a call names none."""
@@ -96,7 +108,11 @@ class Client:
         return replace(listing, default=chosen or listing.default)
 
     def model_info(self, model: ModelChoice = None) -> ModelInfo:
-        return self._backend.model_info(self._name(model))
+        return self._backend.model_info(self._name(model), False)
+
+    def reader_info(self, model: ModelChoice = None) -> ModelInfo:
+        """Describe a model as `read` uses it: the version also covers its line model."""
+        return self._backend.model_info(self._name(model), True)
 
     def close(self) -> None:
         self._closed = True
@@ -113,23 +129,46 @@ class Client:
             raise UsageError(CLOSED)
         return os.fspath(model) if model else os.environ.get(MODEL_VARIABLE, "")
 
-    def _settings(self, model: ModelChoice, runners_up: int) -> tuple[str, int]:
+    def _classify(self, model: ModelChoice, runners_up: int) -> Classify:
         if runners_up < 0:
             raise UsageError(f"`runners_up` is {runners_up}, but can't be negative.")
+        return Classify(int(min(runners_up, len(self.model_info(model).labels))))
+
+    def _answer(self, image: ImageInput, model: ModelChoice, question: Question[Answer]) -> Answer:
         name = self._name(model)
-        return name, int(min(runners_up, len(self._backend.model_info(name).labels)))
+        item = to_item(image, self._backend.limits.max_image_bytes)
+        try:
+            return self._backend.submit(name, question, [item], inline=True).result()[0]
+        except CancelledError:
+            raise UsageError(CLOSED) from None
+
+    def _answers(
+        self,
+        images: Iterable[ImageInput] | ImageInput,
+        model: ModelChoice,
+        question: Question[Answer],
+    ) -> Generator[Answer, None, None]:
+        batches = until_closed(self._batches(images, model, question))
+        return (answer for batch in batches for answer in batch)
 
     def _batches(
-        self, images: Iterable[ImageInput] | ImageInput, model: ModelChoice, runners_up: int
-    ) -> Pipeline[Item, list[Result]]:
-        start = partial(self._backend.submit, *self._settings(model, runners_up))
+        self,
+        images: Iterable[ImageInput] | ImageInput,
+        model: ModelChoice,
+        question: Question[Answer],
+    ) -> Pipeline[Item, list[Answer]]:
+        name = self._name(model)
+        # An unknown model is refused now, and not at the first result.
+        self._backend.model_info(name, question.needs_lines)
+        start = partial(self._backend.submit, name, question)
         max_bytes = self._backend.limits.max_image_bytes
         items = (to_item(image, max_bytes) for image in as_iterable(images))
         # One batch at work and one waiting for each worker, and one being answered.
-        return Pipeline(items, size_of, start, window=2 * self._backend.workers + 1)
+        window = 2 * self._backend.workers + 1
+        return Pipeline(items, size_of, start, window=window, batch_items=question.batch_images)
 
 
-def until_closed(batches: Iterable[list[Result]]) -> Iterator[list[Result]]:
+def until_closed(batches: Iterable[list[Answer]]) -> Iterator[list[Answer]]:
     try:
         yield from batches
     except CancelledError:

@@ -70,6 +70,8 @@ class Connection:
         match error.code():
             case grpc.StatusCode.NOT_FOUND:
                 return UnknownModelError(error.details())
+            case grpc.StatusCode.INVALID_ARGUMENT:
+                return UsageError(error.details())
             case grpc.StatusCode.DEADLINE_EXCEEDED:
                 return DeadlineError(
                     f"The server at {self.address} did not answer in {self._timeout:g} seconds. "

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
+from inkdigit.calls import CALLS
 from inkdigit.connection import Connection
 from inkdigit.errors import CLOSED, UsageError
-from inkdigit.replies import to_model_list, to_results
+from inkdigit.replies import to_model_list
 from inkdigit_engine.errors import UnknownModelError
-from inkdigit_engine.result import ModelInfo, Result
-from inkdigit_engine.work.items import Item, classify_items
+from inkdigit_engine.result import ModelInfo
+from inkdigit_engine.work.items import Answer, Item, answer_items
 from inkdigit_engine.work.listing import Limits, ModelList
+from inkdigit_engine.work.questions import Question
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 
 _MOST_CALLS = 128
@@ -36,8 +39,8 @@ class Remote:
         self._listing = listing = to_model_list(reply)
         return listing
 
-    def model_info(self, model: str) -> ModelInfo:
-        if self._listing and (info := _find(self._listing, model)):
+    def model_info(self, model: str, lines: bool) -> ModelInfo:
+        if self._listing and (info := _find(self._listing, model, lines)):
             return info
         if model.lower().endswith(".onnx"):
             raise UnknownModelError(
@@ -45,41 +48,47 @@ class Remote:
                 "Copy the file into the server's model folder, or work without the server."
             )
         listing = self.models()
-        if info := _find(listing, model):
+        if info := _find(listing, model, lines):
             return info
-        known = ", ".join(info.name for info in listing.models)
+        known = ", ".join(info.name for info in _offered(listing, lines))
         raise UnknownModelError(f"The server has no model named {model!r}. Its models: {known}.")
 
     def submit(
-        self, model: str, runners_up: int, items: Sequence[Item], *, inline: bool = False
-    ) -> Future[list[Result]]:
+        self, model: str, question: Question[Answer], items: Sequence[Item], *, inline: bool = False
+    ) -> Future[list[Answer]]:
         if not inline:
             try:
-                return self._threads.submit(self._classify, model, runners_up, items)
+                return self._threads.submit(self._ask, model, question, items)
             except RuntimeError:
                 raise UsageError(CLOSED) from None
-        future: Future[list[Result]] = Future()
-        future.set_result(self._classify(model, runners_up, items))
+        future: Future[list[Answer]] = Future()
+        future.set_result(self._ask(model, question, items))
         return future
 
     def close(self) -> None:
         self._connection.close()
         self._threads.shutdown(cancel_futures=True)
 
-    def _classify(self, model: str, runners_up: int, items: Sequence[Item]) -> list[Result]:
-        info = self.model_info(model)
+    def _ask(self, model: str, question: Question[Answer], items: Sequence[Item]) -> list[Answer]:
+        info, call = self.model_info(model, question.needs_lines), CALLS[type(question)]
 
-        def send(images: list[bytes]) -> list[Result]:
+        def send(images: list[bytes]) -> list[Answer]:
+            request = call.request(question)
             # Always by name, so that a restart with another default can't change a job's model.
-            request = pb.ClassifyRequest(model=info.name, runners_up=runners_up)
+            request.model = info.name
             add = request.images.add
             for image in images:
                 add().content = image
-            return to_results(self._connection.call(self._connection.stub.Classify, request))
+            method = getattr(self._connection.stub, call.method)
+            return call.answers(self._connection.call(method, request))
 
-        return classify_items(items, info, send)
+        return answer_items(items, send, partial(question.failed, model=info))
 
 
-def _find(listing: ModelList, model: str) -> ModelInfo | None:
+def _offered(listing: ModelList, lines: bool) -> tuple[ModelInfo, ...]:
+    return listing.readers if lines else listing.models
+
+
+def _find(listing: ModelList, model: str, lines: bool) -> ModelInfo | None:
     name = model or listing.default
-    return next((info for info in listing.models if info.name == name), None)
+    return next((info for info in _offered(listing, lines) if info.name == name), None)

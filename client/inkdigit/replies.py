@@ -2,6 +2,7 @@
 
 from inkdigit_engine.result import Box, Candidate, Cause, Failure, ModelInfo, Result, Status
 from inkdigit_engine.work.listing import Limits, ModelList
+from inkdigit_proto.structs import to_struct
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 
 _STATUSES = {pb.Status.Value(f"STATUS_{status.name}"): status for status in Status}
@@ -13,15 +14,14 @@ def to_results(reply: pb.ClassifyResponse) -> list[Result]:
 
 
 def to_model_list(reply: pb.ListModelsResponse) -> ModelList:
-    models = tuple(
-        ModelInfo(m.name, m.version, tuple(m.labels), m.calibrated, m.description)
-        for m in reply.models
-    )
-    limits = Limits(*(getattr(reply.limits, name) for name in Limits.__struct_fields__))
-    return ModelList(models, reply.default_model, reply.workers, limits)
+    models = tuple(to_struct(info, ModelInfo) for info in reply.models)
+    readers = tuple(to_struct(info, ModelInfo) for info in reply.readers)
+    limits = to_struct(reply.limits, Limits)
+    return ModelList(models, reply.default_model, reply.workers, limits, readers)
 
 
 def _result(result: pb.Result) -> Result:
+    # By hand, since `to_struct` would take longer than classifying the image did.
     has = result.HasField
     labelled, box, others = has("label"), result.box, result.runners_up
     return Result(

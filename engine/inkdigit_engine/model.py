@@ -23,6 +23,8 @@ class Model:
     """Safe to share between threads."""
 
     def __init__(self, content: bytes, name: str) -> None:
+        self.content = content
+        """The file's bytes, so that worker processes agree whatever becomes of the file."""
         self.spec = spec = read_spec(parse_graph(content))
         self.info = ModelInfo(
             name, version_of(content), spec.labels, spec.calibration is not None, spec.description

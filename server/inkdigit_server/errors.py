@@ -11,5 +11,9 @@ class RequestTooLargeError(InkdigitError):
     """The request is over a limit, and will never succeed."""
 
 
+class InvalidRequestError(InkdigitError):
+    """The request's settings make no sense."""
+
+
 class ListenError(InkdigitError):
     """The server can't have the address that it was given."""

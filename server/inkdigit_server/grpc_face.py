@@ -4,17 +4,16 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import grpc
 
 from inkdigit_engine.errors import InkdigitError, UnknownModelError
-from inkdigit_engine.result import Result
 from inkdigit_engine.work.pipeline import Pipeline
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitServicer
-from inkdigit_server.errors import RequestTooLargeError
-from inkdigit_server.messages import classify_response, list_models_response
+from inkdigit_server.errors import InvalidRequestError, RequestTooLargeError
+from inkdigit_server.messages import CLASSIFY, READ, Call, Response, list_models_response
 from inkdigit_server.service import Service
 from inkdigit_server.settings import MAX_OPEN_STREAMS
 
@@ -22,6 +21,7 @@ from inkdigit_server.settings import MAX_OPEN_STREAMS
 # RESOURCE_EXHAUSTED, and a client must be able to tell which of the two to retry.
 _CODES: dict[type[Exception], grpc.StatusCode] = {
     UnknownModelError: grpc.StatusCode.NOT_FOUND,
+    InvalidRequestError: grpc.StatusCode.INVALID_ARGUMENT,
     RequestTooLargeError: grpc.StatusCode.RESOURCE_EXHAUSTED,
 }
 _READ_AHEAD_REQUESTS = 64
@@ -35,27 +35,48 @@ class GrpcFace(InkdigitServicer):
     def Classify(
         self, request: pb.ClassifyRequest, context: grpc.ServicerContext
     ) -> pb.ClassifyResponse:
-        try:
-            future, ids = self._submit(request, inline=True)
-            if not future.done():
-                _cancel_at_end(context, future)
-            return classify_response(future.result(), ids)
-        except (InkdigitError, CancelledError) as error:
-            _abort(context, error)
+        return self._unary(CLASSIFY, request, context)
 
     def ClassifyStream(
         self, request_iterator: Iterator[pb.ClassifyRequest], context: grpc.ServicerContext
     ) -> Iterator[pb.ClassifyResponse]:
+        return self._stream(CLASSIFY, request_iterator, context)
+
+    def Read(self, request: pb.ReadRequest, context: grpc.ServicerContext) -> pb.ReadResponse:
+        return self._unary(READ, request, context)
+
+    def ReadStream(
+        self, request_iterator: Iterator[pb.ReadRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.ReadResponse]:
+        return self._stream(READ, request_iterator, context)
+
+    def ListModels(
+        self, request: pb.ListModelsRequest, context: grpc.ServicerContext
+    ) -> pb.ListModelsResponse:
+        return list_models_response(self._service.listing)
+
+    def _unary(self, call: Call[Response], request: Any, context: grpc.ServicerContext) -> Response:
+        try:
+            future, ids = self._submit(call, request, inline=True)
+            if not future.done():
+                _cancel_at_end(context, future)
+            return call.response(future.result(), ids)
+        except (InkdigitError, CancelledError) as error:
+            _abort(context, error)
+
+    def _stream(
+        self, call: Call[Response], requests: Iterator[Any], context: grpc.ServicerContext
+    ) -> Iterator[Response]:
         ids: deque[list[str]] = deque()
 
-        def start(requests: list[pb.ClassifyRequest]) -> Future[list[Result]]:
-            future, its_ids = self._submit(requests[0])
+        def start(batch: list[Any]) -> Future[list[Any]]:
+            future, its_ids = self._submit(call, batch[0])
             ids.append(its_ids)
             return future
 
         pipeline = Pipeline(
-            request_iterator,
-            pb.ClassifyRequest.ByteSize,
+            requests,
+            lambda request: request.ByteSize(),
             start,
             window=_READ_AHEAD_REQUESTS,
             batch_items=1,
@@ -67,27 +88,21 @@ class GrpcFace(InkdigitServicer):
         if context.add_callback(pipeline.close):
             try:
                 for results in pipeline:
-                    yield classify_response(results, ids.popleft())
+                    yield call.response(results, ids.popleft())
             except (InkdigitError, CancelledError) as error:
                 _abort(context, error)
 
-    def ListModels(
-        self, request: pb.ListModelsRequest, context: grpc.ServicerContext
-    ) -> pb.ListModelsResponse:
-        return list_models_response(self._service.listing)
-
     def _submit(
-        self, request: pb.ClassifyRequest, *, inline: bool = False
-    ) -> tuple[Future[list[Result]], list[str]]:
+        self, call: Call[Any], request: Any, *, inline: bool = False
+    ) -> tuple[Future[list[Any]], list[str]]:
         self._service.check_count(len(request.images))
         images = list(request.images)
-        future = self._service.classify(
-            [image.content for image in images], request.model, request.runners_up, inline=inline
-        )
+        contents = [image.content for image in images]
+        future = self._service.ask(contents, request.model, call.question(request), inline=inline)
         return future, [image.id for image in images]
 
 
-def _cancel_at_end(context: grpc.ServicerContext, future: Future[list[Result]]) -> None:
+def _cancel_at_end(context: grpc.ServicerContext, future: Future[list[Any]]) -> None:
     """Drop the work when its deadline passes or its caller hangs up."""
 
     def cancel() -> None:

@@ -1,18 +1,57 @@
-"""From the engine's types to the API's messages."""
+"""Between the API's messages and the engine's types."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec.structs import asdict
 
+from inkdigit_engine.reading_result import MAX_DIGITS, ReadOptions, Region
 from inkdigit_engine.result import Cause, Result, Status
 from inkdigit_engine.work.listing import ModelList
+from inkdigit_engine.work.questions import Classify, Question, Read
+from inkdigit_proto.structs import to_fields
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
+from inkdigit_server.errors import InvalidRequestError
+
+Response = TypeVar("Response")
 
 _STATUSES = {status: pb.Status.Value(f"STATUS_{status.name}") for status in Status}
 _CAUSES = {cause: pb.Cause.Value(f"CAUSE_{cause.name}") for cause in Cause}
 
 
-def classify_response(results: Sequence[Result], ids: Sequence[str]) -> pb.ClassifyResponse:
+class Call(NamedTuple, Generic[Response]):
+    """One kind of request. Each has a `model` and `images`."""
+
+    question: Callable[[Any], Question[Any]]
+    response: Callable[[Sequence[Any], Sequence[str]], Response]
+    """Makes the response from the answers and the images' ids."""
+
+
+def _classify_question(request: pb.ClassifyRequest) -> Classify:
+    return Classify(request.runners_up)
+
+
+def _read_question(request: pb.ReadRequest) -> Read:
+    least, most = request.min_digits, request.max_digits
+    try:
+        return Read(
+            ReadOptions(
+                (least or 1, most or MAX_DIGITS) if least or most else None,
+                tuple(Region(r.name, r.left, r.top, r.width, r.height) for r in request.regions),
+                request.rotate if request.HasField("rotate") else None,
+            )
+        )
+    except ValueError as error:
+        # Cut short, because gRPC drops a status whose message is too long.
+        raise InvalidRequestError(str(error)[:1000]) from None
+
+
+def _results(answers: Sequence[Any], ids: Sequence[str]) -> list[Any]:
+    return [to_fields(answer) | {"id": id_} for answer, id_ in zip(answers, ids, strict=True)]
+
+
+def _classify_response(results: Sequence[Result], ids: Sequence[str]) -> pb.ClassifyResponse:
+    # By hand, since `to_fields` would take longer than classifying the image did.
     response = pb.ClassifyResponse()
     add = response.results.add
     for result, id_ in zip(results, ids, strict=True):
@@ -37,8 +76,13 @@ def classify_response(results: Sequence[Result], ids: Sequence[str]) -> pb.Class
 
 def list_models_response(listing: ModelList) -> pb.ListModelsResponse:
     return pb.ListModelsResponse(
-        models=[pb.ModelInfo(**asdict(info)) for info in listing.models],
+        models=to_fields(listing.models),
+        readers=to_fields(listing.readers),
         default_model=listing.default,
-        limits=pb.Limits(**asdict(listing.limits)),
+        limits=to_fields(listing.limits),
         workers=listing.workers,
     )
+
+
+CLASSIFY = Call(_classify_question, _classify_response)
+READ = Call(_read_question, lambda answers, ids: pb.ReadResponse(results=_results(answers, ids)))

@@ -6,10 +6,12 @@ from concurrent.futures import Future
 
 from inkdigit_engine.catalog import Catalog
 from inkdigit_engine.errors import UnknownModelError
-from inkdigit_engine.result import Result
-from inkdigit_engine.work.listing import ModelList
+from inkdigit_engine.reading.reader import Reader
+from inkdigit_engine.work.items import Answer
 from inkdigit_engine.work.pool import Pool
-from inkdigit_engine.work.runners import Model, Task
+from inkdigit_engine.work.questions import Question
+from inkdigit_engine.work.runners import Task
+from inkdigit_engine.work.shelf import Shelf
 from inkdigit_server.errors import RequestTooLargeError, UnavailableError
 from inkdigit_server.settings import MAX_QUEUED_REQUESTS
 
@@ -20,26 +22,30 @@ _RESULT_BYTES = 1024
 class Service:
     def __init__(self, catalog: Catalog, workers: int, queue_bytes: int) -> None:
         catalog.get()
-        infos = tuple(catalog.describe())
-        self.listing = ModelList(infos, catalog.default, workers)
-        self._models = {
-            info.name: Model.pin(catalog.get(info.name), catalog.paths[info.name]) for info in infos
-        }
+        shelf = Shelf(catalog)
+        self.listing = shelf.load_all(workers)
+        # Only what is loaded now: a name from a caller must never reach the disk.
+        self._models = shelf.loaded
         self._queue_bytes = queue_bytes
         self._held_bytes = self._held_requests = 0
         self._accepting = True
         self._changed = threading.Condition()
         self._pool = Pool(workers)
 
-    def classify(
-        self, images: Sequence[bytes], model: str, runners_up: int, *, inline: bool = False
-    ) -> Future[list[Result]]:
+    def ask(
+        self,
+        images: Sequence[bytes],
+        model: str,
+        question: Question[Answer],
+        *,
+        inline: bool = False,
+    ) -> Future[list[Answer]]:
         """Accept a request or raise. Cancel the future once its caller has gone.
 
         `inline` is as in `Pool.submit`.
         """
         self.check_count(len(images))
-        task = Task(self._model(model), runners_up)
+        task = Task(self._model(model, question.needs_lines), question)
         size = sum(map(len, images)) + _RESULT_BYTES * len(images)
         self._admit(size)
         future = self._pool.submit(task, images, inline=inline)
@@ -63,12 +69,12 @@ class Service:
     def close(self) -> None:
         self._pool.close()
 
-    def _model(self, name: str) -> Model:
+    def _model(self, name: str, lines: bool) -> Reader:
         try:
-            return self._models[name or self.listing.default]
+            return self._models[name or self.listing.default, lines]
         except KeyError:
             # Cut short, because gRPC drops a status whose message is too long.
-            known = ", ".join(self._models)
+            known = ", ".join(each for each, has_lines in self._models if has_lines == lines)
             raise UnknownModelError(
                 f"There is no model named {name[:100]!r}. The models: {known[:1000]}."
             ) from None

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from inkdigit_engine.result import Result
 from inkdigit_engine.work.items import BATCH_BYTES, BATCH_IMAGES, Item, size_of
 from inkdigit_engine.work.runners import Task
 
@@ -13,14 +12,16 @@ from inkdigit_engine.work.runners import Task
 class Job:
     """One caller's images. They may be spread over batches, and share them with other jobs."""
 
-    def __init__(self, task: Task, items: Sequence[Item]) -> None:
+    def __init__(self, task: Task[Any], items: Sequence[Item], most: int = BATCH_IMAGES) -> None:
         self.task, self.items = task, items
-        self.future: Future[list[Result]] = Future()
+        self.most = most
+        """The most images in a batch of this task."""
+        self.future: Future[list[Any]] = Future()
         self.taken = 0
         self._answered = 0
-        self._parts: dict[int, list[Result]] = {}
+        self._parts: dict[int, list[Any]] = {}
 
-    def record(self, start: int, results: list[Result]) -> bool:
+    def record(self, start: int, results: list[Any]) -> bool:
         """Keep the results from image `start` on, and return whether the job is complete."""
         self._parts[start] = results
         self._answered += len(results)
@@ -42,7 +43,7 @@ class Piece(NamedTuple):
     items: Sequence[Item]
 
 
-Waiting: TypeAlias = dict[Future[list[Result]], Job]
+Waiting: TypeAlias = dict[Future[list[Any]], Job]
 """The jobs with images not yet begun, oldest first."""
 
 
@@ -57,7 +58,7 @@ def take_batch(waiting: Waiting) -> list[Piece]:
         if batch and job.task != batch[0].job.task:
             continue
         start = job.taken
-        for item in job.items[start : start + BATCH_IMAGES - count]:
+        for item in job.items[start : start + job.most - count]:
             item_size = size_of(item)
             if count and size + item_size > BATCH_BYTES:
                 break

@@ -1,9 +1,11 @@
 """Images on their way to a model, and how many of them travel together."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from inkdigit_engine.result import Cause, Failure, ModelInfo, Result, Status
+from inkdigit_engine.result import Cause, Failure
+
+Answer = TypeVar("Answer")
 
 # Enough small images to hide the cost of a call, and few enough bytes that a photo goes
 # alone: photos then spread over the cores, and small requests get a turn between them.
@@ -33,20 +35,18 @@ def file_failure(error: OSError) -> Failure:
     return Failure(Cause.UNREADABLE, f"The file can't be opened: {error.strerror}.")
 
 
-def failed(failure: Failure, model: ModelInfo) -> Result:
-    return Result(Status.ERROR, model=model.name, model_version=model.version, error=failure)
-
-
-def classify_items(
-    items: Sequence[Item], model: ModelInfo, classify: Callable[[list[bytes]], list[Result]]
-) -> list[Result]:
-    """Read the files, pass all that is readable to `classify`, and give a result an item."""
+def answer_items(
+    items: Sequence[Item],
+    answer: Callable[[list[bytes]], list[Answer]],
+    failed: Callable[[Failure], Answer],
+) -> list[Answer]:
+    """Read the files, pass all that is readable to `answer`, and give an answer an item."""
     loaded = [_read(item) if isinstance(item, File) else item for item in items]
     images = [item for item in loaded if isinstance(item, bytes)]
     if len(images) == len(loaded):
-        return classify(images)
-    results = iter(classify(images) if images else ())
-    return [next(results) if isinstance(item, bytes) else failed(item, model) for item in loaded]
+        return answer(images)
+    answers = iter(answer(images) if images else ())
+    return [next(answers) if isinstance(item, bytes) else failed(item) for item in loaded]
 
 
 def _read(file: File) -> bytes | Failure:

@@ -20,3 +20,5 @@ class ModelList(Struct, frozen=True):
     default: str
     workers: int
     limits: Limits = Limits()
+    readers: tuple[ModelInfo, ...] = ()
+    """The models as `read` uses them. A version here also covers the model's line model."""

@@ -5,11 +5,11 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from inkdigit_engine.result import Cause, Failure, Result
+from inkdigit_engine.result import Cause, Failure
 from inkdigit_engine.work.batching import Job, Piece, Waiting, take_batch
-from inkdigit_engine.work.items import Item, failed
+from inkdigit_engine.work.items import Answer, Item
 from inkdigit_engine.work.runners import Crash, InProcess, Task, Worker, WorkerError
 
 log = logging.getLogger(__name__)
@@ -45,14 +45,14 @@ class Pool:
             raise
 
     def submit(
-        self, task: Task, items: Sequence[Item], *, inline: bool = False
-    ) -> Future[list[Result]]:
+        self, task: Task[Answer], items: Sequence[Item], *, inline: bool = False
+    ) -> Future[list[Answer]]:
         """Queue a job. Cancelling the future drops the images not yet begun.
 
         A caller that is going to wait anyway passes `inline`. If a runner is free, the first
         batch is then driven by the caller's thread, which saves waking two others.
         """
-        job = Job(task, items)
+        job = Job(task, items, task.question.batch_images)
         if not items:
             job.finish()
             return job.future
@@ -86,7 +86,7 @@ class Pool:
             worker.close()
         self._threads.shutdown()
 
-    def _forget(self, future: Future[list[Result]]) -> None:
+    def _forget(self, future: Future[list[Any]]) -> None:
         with self._lock:
             self._waiting.pop(future, None)
 
@@ -152,7 +152,7 @@ class Pool:
             offset += len(part)
 
 
-def _run_guarded(runner: Runner, task: Task, items: list[Item]) -> list[Result]:
+def _run_guarded(runner: Runner, task: Task[Answer], items: list[Item]) -> list[Answer]:
     """After a crash, try each image alone: only one that crashes a second time fails."""
     try:
         return runner.run(task, items)
@@ -160,8 +160,8 @@ def _run_guarded(runner: Runner, task: Task, items: list[Item]) -> list[Result]:
         return [_run_alone(runner, task, item) for item in items]
 
 
-def _run_alone(runner: Runner, task: Task, item: Item) -> Result:
+def _run_alone(runner: Runner, task: Task[Answer], item: Item) -> Answer:
     try:
         return runner.run(task, [item])[0]
     except Crash:
-        return failed(_CRASHED, task.model.classifier.info)
+        return task.failed(_CRASHED)

@@ -6,24 +6,24 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
-from typing import IO, Self
+from functools import cache, partial
+from typing import IO, Any, Generic, cast
 
 import msgspec
 from msgspec import Struct
 
-from inkdigit_engine.classifier import Classifier
-from inkdigit_engine.errors import InkdigitError, ModelFileError
-from inkdigit_engine.model_file import version_of
-from inkdigit_engine.result import Result
-from inkdigit_engine.work.items import Item, classify_items
+from inkdigit_engine.errors import InkdigitError
+from inkdigit_engine.model import Model
+from inkdigit_engine.reading.reader import Reader
+from inkdigit_engine.result import Failure
+from inkdigit_engine.work.items import Answer, Item, answer_items
+from inkdigit_engine.work.questions import AnyQuestion, Question
 
 log = logging.getLogger(__name__)
 
 # A worker is one core's worth. These libraries would each start a thread for every core.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 _LENGTH_BYTES = 8
-_RESULTS = msgspec.msgpack.Decoder(list[Result])
 
 
 class WorkerError(InkdigitError):
@@ -34,48 +34,38 @@ class Crash(Exception):
     """A batch ended without results. The runner is still usable."""
 
 
-class Model(Struct, frozen=True, eq=False):
-    """A loaded model with its bytes, so that workers agree whatever becomes of its file."""
-
-    classifier: Classifier
-    content: bytes
-
-    @classmethod
-    def pin(cls, classifier: Classifier, path: Path) -> Self:
-        with suppress(OSError):
-            content = path.read_bytes()
-            if version_of(content) == classifier.info.version:
-                return cls(classifier, content)
-        raise ModelFileError(f"{path}: it changed after it was loaded. Start again.")
-
-
-class Task(Struct, frozen=True):
+class Task(Struct, Generic[Answer], frozen=True):
     """What to do with a batch. Images share a batch only if their tasks are equal."""
 
-    model: Model
-    runners_up: int = 0
+    model: Reader
+    question: Question[Answer]
+
+    def run(self, items: list[Item]) -> list[Answer]:
+        return answer_items(items, partial(self.question.answer, self.model), self.failed)
+
+    def failed(self, failure: Failure) -> Answer:
+        return self.question.failed(failure, self.model.info)
+
+
+class ModelFile(Struct, array_like=True):
+    name: str
+    content: bytes | None
+    """None if the worker already has it."""
 
 
 class Order(Struct, array_like=True):
     """A task and its batch, as they cross the pipe to a worker."""
 
-    model: str
-    content: bytes | None
-    """The model's file, unless the worker already has it."""
-    runners_up: int
+    characters: ModelFile
+    lines: ModelFile | None
+    question: AnyQuestion
     items: list[Item]
 
 
-def run_batch(classifier: Classifier, runners_up: int, items: list[Item]) -> list[Result]:
-    return classify_items(
-        items, classifier.info, lambda images: classifier.classify(images, runners_up)
-    )
-
-
 class InProcess:
-    def run(self, task: Task, items: list[Item]) -> list[Result]:
+    def run(self, task: Task[Answer], items: list[Item]) -> list[Answer]:
         try:
-            return run_batch(task.model.classifier, task.runners_up, items)
+            return task.run(items)
         except Exception as error:
             log.exception("A batch failed.")
             raise Crash from error
@@ -107,20 +97,25 @@ class Worker:
         except Crash as crash:
             raise WorkerError(f"A worker process can't start: it ended with {crash}.") from None
 
-    def run(self, task: Task, items: list[Item]) -> list[Result]:
+    def run(self, task: Task[Answer], items: list[Item]) -> list[Answer]:
         if self._process is None or self._process.poll() is not None:
             self.start()
-        info = task.model.classifier.info
-        content = None if self._versions.get(info.name) == info.version else task.model.content
-        order = msgspec.msgpack.encode(Order(info.name, content, task.runners_up, items))
-        self._versions[info.name] = info.version
-        return _RESULTS.decode(self._exchange(order))
+        model, question = task.model, cast(AnyQuestion, task.question)
+        lines = self._file(model.lines) if model.lines else None
+        order = msgspec.msgpack.encode(Order(self._file(model.characters), lines, question, items))
+        return _decoder(question.answer_type).decode(self._exchange(order))
 
     def close(self) -> None:
         """End the process for good, even in the middle of a batch. Safe from any thread."""
         with self._lock:
             self._closed = True
         self._stop()
+
+    def _file(self, model: Model) -> ModelFile:
+        name, version = model.info.name, model.info.version
+        content = None if self._versions.get(name) == version else model.content
+        self._versions[name] = version
+        return ModelFile(name, content)
 
     def _exchange(self, message: bytes) -> bytes:
         process = self._process
@@ -145,6 +140,11 @@ class Worker:
         if self._process:
             with suppress(OSError), self._process:
                 self._process.kill()
+
+
+@cache
+def _decoder(answer_type: Any) -> msgspec.msgpack.Decoder[list[Any]]:
+    return msgspec.msgpack.Decoder(list[answer_type])
 
 
 def _spawn() -> subprocess.Popen[bytes]:

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from contextlib import suppress
-from typing import IO
+from typing import IO, Any
 
 
 def main() -> None:
@@ -27,16 +27,22 @@ def _serve(orders: IO[bytes], replies: IO[bytes]) -> None:
     import msgspec
 
     from inkdigit_engine.classifier import Classifier
-    from inkdigit_engine.work.runners import Order, receive, run_batch, send
+    from inkdigit_engine.reading.line_model import LineModel
+    from inkdigit_engine.reading.reader import Reader
+    from inkdigit_engine.work.runners import ModelFile, Order, Task, receive, send
 
     decoder = msgspec.msgpack.Decoder(Order)
-    classifiers: dict[str, Classifier] = {}
+    models: dict[str, Any] = {}
+
+    def load(file: ModelFile, kind: type[Classifier | LineModel]) -> Any:
+        if file.content is not None:
+            models[file.name] = kind(file.content, file.name)
+        return models[file.name]
 
     def answer(order: Order) -> bytes:
-        if order.content is not None:
-            classifiers[order.model] = Classifier(order.content, order.model)
-        results = run_batch(classifiers[order.model], order.runners_up, order.items)
-        return msgspec.msgpack.encode(results)
+        lines = load(order.lines, LineModel) if order.lines else None
+        task: Task[Any] = Task(Reader(load(order.characters, Classifier), lines), order.question)
+        return msgspec.msgpack.encode(task.run(order.items))
 
     send(replies, receive(orders))
     while True:

@@ -13,6 +13,7 @@ A problem with the call is a gRPC status:
   RESOURCE_EXHAUSTED  The request is over one of the `Limits`. This is final:
                       split the request. It never means overload.
   NOT_FOUND           No model has that name. The message lists the models.
+  INVALID_ARGUMENT    The request's settings make no sense. This is final.
   DEADLINE_EXCEEDED   The caller's deadline passed. Work not begun is dropped.
 
 The server also offers grpc.health.v1.Health and server reflection. It accepts
@@ -338,6 +339,377 @@ class Failure(_message.Message):
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
 
 @_typing.final
+class ReadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGES_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    MIN_DIGITS_FIELD_NUMBER: _builtins.int
+    MAX_DIGITS_FIELD_NUMBER: _builtins.int
+    REGIONS_FIELD_NUMBER: _builtins.int
+    ROTATE_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """A name from ListModels. Empty means the default model."""
+    min_digits: _builtins.int
+    """How many digits each number has, up to 64; signs are not counted. 0 sets no
+    bound. A number that had to be forced to fit is UNSURE.
+    """
+    max_digits: _builtins.int
+    rotate: _builtins.int
+    """Degrees clockwise that turn every page upright: 0, 90, 180 or 270. Unset, it
+    is worked out for each page, unless there are regions.
+    """
+    @_builtins.property
+    def images(self) -> _containers.RepeatedCompositeFieldContainer[Global___Image]:
+        """May be empty."""
+
+    @_builtins.property
+    def regions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Region]:
+        """If there are any, nothing else is read. At most 1,000, with distinct names."""
+
+    def __init__(
+        self,
+        *,
+        images: _abc.Iterable[Global___Image] | None = ...,
+        model: _builtins.str = ...,
+        min_digits: _builtins.int = ...,
+        max_digits: _builtins.int = ...,
+        regions: _abc.Iterable[Global___Region] | None = ...,
+        rotate: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "rotate", b"rotate"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "images", b"images", "max_digits", b"max_digits", "min_digits", b"min_digits", "model", b"model", "regions", b"regions", "rotate", b"rotate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__rotate: _TypeAlias = _typing.Literal["rotate"]  # noqa: Y015
+    _WhichOneofArgType__rotate: _TypeAlias = _typing.Literal["_rotate", b"_rotate"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rotate) -> _WhichOneofReturnType__rotate | None: ...
+
+Global___ReadRequest: _TypeAlias = ReadRequest  # noqa: Y015
+
+@_typing.final
+class Region(_message.Message):
+    """A box to read on every upright page: in pixels or, if none of the four is over
+    1, in shares of the page's width and height.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
+    TOP_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    left: _builtins.float
+    top: _builtins.float
+    width: _builtins.float
+    height: _builtins.float
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        left: _builtins.float = ...,
+        top: _builtins.float = ...,
+        width: _builtins.float = ...,
+        height: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["height", b"height", "left", b"left", "name", b"name", "top", b"top", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Region: _TypeAlias = Region  # noqa: Y015
+
+@_typing.final
+class ReadResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reading]:
+        """One for each image, in the order of the request."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___Reading] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadResponse: _TypeAlias = ReadResponse  # noqa: Y015
+
+@_typing.final
+class Reading(_message.Message):
+    """The answer for one file. At each level, the status is SURE if all its numbers
+    are, UNSURE if one is not, REJECTED if there is writing but no number, and BLANK
+    if there is no writing. The confidence is that of the least confident number.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ASCII_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The image's `id`."""
+    status: Global___Status.ValueType
+    confidence: _builtins.float
+    text: _builtins.str
+    """As written: rows joined by newlines, and the numbers of a row by spaces."""
+    ascii: _builtins.str
+    """The text with its digits in ASCII."""
+    model: _builtins.str
+    """The model that answered, as in `readers` of ListModelsResponse."""
+    model_version: _builtins.str
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedCompositeFieldContainer[Global___PageReading]: ...
+    @_builtins.property
+    def error(self) -> Global___Failure:
+        """Set only when the status is ERROR. If one page is bad, the rest are still read."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        status: Global___Status.ValueType = ...,
+        confidence: _builtins.float | None = ...,
+        text: _builtins.str = ...,
+        ascii: _builtins.str = ...,
+        pages: _abc.Iterable[Global___PageReading] | None = ...,
+        model: _builtins.str = ...,
+        model_version: _builtins.str = ...,
+        error: Global___Failure | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "confidence", b"confidence", "error", b"error"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "ascii", b"ascii", "confidence", b"confidence", "error", b"error", "id", b"id", "model", b"model", "model_version", b"model_version", "pages", b"pages", "status", b"status", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+
+Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
+class PageReading(_message.Message):
+    """One page. Its size and all its boxes refer to it as turned by `rotation`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ASCII_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    ROTATION_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    status: Global___Status.ValueType
+    confidence: _builtins.float
+    text: _builtins.str
+    ascii: _builtins.str
+    width: _builtins.int
+    height: _builtins.int
+    rotation: _builtins.int
+    """Degrees clockwise that the page was turned by, after its EXIF orientation."""
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]:
+        """In reading order."""
+
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]:
+        """One for each region, in the order of the request."""
+
+    @_builtins.property
+    def error(self) -> Global___Failure: ...
+    def __init__(
+        self,
+        *,
+        status: Global___Status.ValueType = ...,
+        confidence: _builtins.float | None = ...,
+        text: _builtins.str = ...,
+        ascii: _builtins.str = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        rotation: _builtins.int = ...,
+        rows: _abc.Iterable[Global___Row] | None = ...,
+        fields: _abc.Iterable[Global___Field] | None = ...,
+        error: Global___Failure | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "confidence", b"confidence", "error", b"error"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "ascii", b"ascii", "confidence", b"confidence", "error", b"error", "fields", b"fields", "height", b"height", "rotation", b"rotation", "rows", b"rows", "status", b"status", "text", b"text", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+
+Global___PageReading: _TypeAlias = PageReading  # noqa: Y015
+
+@_typing.final
+class Row(_message.Message):
+    """The writing on one line, from the left."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ASCII_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    NUMBERS_FIELD_NUMBER: _builtins.int
+    REGION_FIELD_NUMBER: _builtins.int
+    status: Global___Status.ValueType
+    confidence: _builtins.float
+    text: _builtins.str
+    ascii: _builtins.str
+    region: _builtins.str
+    """The name of the region that the row is in, if there are regions."""
+    @_builtins.property
+    def box(self) -> Global___Box: ...
+    @_builtins.property
+    def numbers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Number]: ...
+    def __init__(
+        self,
+        *,
+        status: Global___Status.ValueType = ...,
+        confidence: _builtins.float | None = ...,
+        text: _builtins.str = ...,
+        ascii: _builtins.str = ...,
+        box: Global___Box | None = ...,
+        numbers: _abc.Iterable[Global___Number] | None = ...,
+        region: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "box", b"box", "confidence", b"confidence"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "ascii", b"ascii", "box", b"box", "confidence", b"confidence", "numbers", b"numbers", "region", b"region", "status", b"status", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+
+Global___Row: _TypeAlias = Row  # noqa: Y015
+
+@_typing.final
+class Number(_message.Message):
+    """Digits and the signs among them, as written. "?" stands for writing that is
+    neither. A REJECTED one is writing that is no number, and has no text.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ASCII_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    CHARACTERS_FIELD_NUMBER: _builtins.int
+    status: Global___Status.ValueType
+    confidence: _builtins.float
+    text: _builtins.str
+    ascii: _builtins.str
+    @_builtins.property
+    def box(self) -> Global___Box: ...
+    @_builtins.property
+    def characters(self) -> _containers.RepeatedCompositeFieldContainer[Global___Character]: ...
+    def __init__(
+        self,
+        *,
+        status: Global___Status.ValueType = ...,
+        confidence: _builtins.float = ...,
+        text: _builtins.str = ...,
+        ascii: _builtins.str = ...,
+        box: Global___Box | None = ...,
+        characters: _abc.Iterable[Global___Character] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ascii", b"ascii", "box", b"box", "characters", b"characters", "confidence", b"confidence", "status", b"status", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Number: _TypeAlias = Number  # noqa: Y015
+
+@_typing.final
+class Character(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    confidence: _builtins.float
+    @_builtins.property
+    def box(self) -> Global___Box: ...
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        confidence: _builtins.float = ...,
+        box: Global___Box | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "confidence", b"confidence", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Character: _TypeAlias = Character  # noqa: Y015
+
+@_typing.final
+class Field(_message.Message):
+    """What one region holds on one page. Its rows are among the page's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ASCII_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    status: Global___Status.ValueType
+    confidence: _builtins.float
+    text: _builtins.str
+    ascii: _builtins.str
+    @_builtins.property
+    def box(self) -> Global___Box: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        status: Global___Status.ValueType = ...,
+        confidence: _builtins.float | None = ...,
+        text: _builtins.str = ...,
+        ascii: _builtins.str = ...,
+        box: Global___Box | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "box", b"box", "confidence", b"confidence"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "ascii", b"ascii", "box", b"box", "confidence", b"confidence", "name", b"name", "status", b"status", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
+
+Global___Field: _TypeAlias = Field  # noqa: Y015
+
+@_typing.final
 class ListModelsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -360,6 +732,7 @@ class ListModelsResponse(_message.Message):
     DEFAULT_MODEL_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     WORKERS_FIELD_NUMBER: _builtins.int
+    READERS_FIELD_NUMBER: _builtins.int
     default_model: _builtins.str
     """The model that answers a request that names none."""
     workers: _builtins.int
@@ -370,6 +743,10 @@ class ListModelsResponse(_message.Message):
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelInfo]: ...
     @_builtins.property
     def limits(self) -> Global___Limits: ...
+    @_builtins.property
+    def readers(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelInfo]:
+        """The models as Read uses them. A version here also covers the line model."""
+
     def __init__(
         self,
         *,
@@ -377,10 +754,11 @@ class ListModelsResponse(_message.Message):
         default_model: _builtins.str = ...,
         limits: Global___Limits | None = ...,
         workers: _builtins.int = ...,
+        readers: _abc.Iterable[Global___ModelInfo] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_model", b"default_model", "limits", b"limits", "models", b"models", "workers", b"workers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_model", b"default_model", "limits", b"limits", "models", b"models", "readers", b"readers", "workers", b"workers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -437,7 +815,7 @@ class Limits(_message.Message):
     max_image_pixels: _builtins.int
     max_request_bytes: _builtins.int
     """A request over either of these two fails with RESOURCE_EXHAUSTED. The bytes
-    are those of the serialised ClassifyRequest.
+    are those of the serialised request.
     """
     max_request_images: _builtins.int
     def __init__(

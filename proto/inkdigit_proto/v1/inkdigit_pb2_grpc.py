@@ -44,6 +44,16 @@ class InkdigitStub:
                 request_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ClassifyRequest.SerializeToString,
                 response_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ClassifyResponse.FromString,
                 _registered_method=True)
+        self.Read = channel.unary_unary(
+                '/inkdigit.v1.Inkdigit/Read',
+                request_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.SerializeToString,
+                response_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.FromString,
+                _registered_method=True)
+        self.ReadStream = channel.stream_stream(
+                '/inkdigit.v1.Inkdigit/ReadStream',
+                request_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.SerializeToString,
+                response_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/inkdigit.v1.Inkdigit/ListModels',
                 request_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ListModelsRequest.SerializeToString,
@@ -70,6 +80,20 @@ class InkdigitServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Read(self, request, context):
+        """Reads the numbers on a batch of images: one amount, or every page of a PDF.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadStream(self, request_iterator, context):
+        """Is to Read what ClassifyStream is to Classify.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListModels(self, request, context):
         """Describes the models and the limits. Answers even when the server is busy.
         """
@@ -89,6 +113,16 @@ def add_InkdigitServicer_to_server(servicer, server):
                     servicer.ClassifyStream,
                     request_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ClassifyRequest.FromString,
                     response_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ClassifyResponse.SerializeToString,
+            ),
+            'Read': grpc.unary_unary_rpc_method_handler(
+                    servicer.Read,
+                    request_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.FromString,
+                    response_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.SerializeToString,
+            ),
+            'ReadStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.ReadStream,
+                    request_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.FromString,
+                    response_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -150,6 +184,60 @@ class Inkdigit:
             '/inkdigit.v1.Inkdigit/ClassifyStream',
             inkdigit__proto_dot_v1_dot_inkdigit__pb2.ClassifyRequest.SerializeToString,
             inkdigit__proto_dot_v1_dot_inkdigit__pb2.ClassifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Read(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/inkdigit.v1.Inkdigit/Read',
+            inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.SerializeToString,
+            inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/inkdigit.v1.Inkdigit/ReadStream',
+            inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.SerializeToString,
+            inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -13,6 +13,7 @@ A problem with the call is a gRPC status:
   RESOURCE_EXHAUSTED  The request is over one of the `Limits`. This is final:
                       split the request. It never means overload.
   NOT_FOUND           No model has that name. The message lists the models.
+  INVALID_ARGUMENT    The request's settings make no sense. This is final.
   DEADLINE_EXCEEDED   The caller's deadline passed. Work not begun is dropped.
 
 The server also offers grpc.health.v1.Health and server reflection. It accepts
@@ -54,6 +55,10 @@ class InkdigitStub:
     responses: the server reads ahead. A request that fails ends the stream with
     its status, after the responses to all the requests before it.
     """
+    Read: _grpc.UnaryUnaryMultiCallable[_inkdigit_pb2.ReadRequest, _inkdigit_pb2.ReadResponse]
+    """Reads the numbers on a batch of images: one amount, or every page of a PDF."""
+    ReadStream: _grpc.StreamStreamMultiCallable[_inkdigit_pb2.ReadRequest, _inkdigit_pb2.ReadResponse]
+    """Is to Read what ClassifyStream is to Classify."""
     ListModels: _grpc.UnaryUnaryMultiCallable[_inkdigit_pb2.ListModelsRequest, _inkdigit_pb2.ListModelsResponse]
     """Describes the models and the limits. Answers even when the server is busy."""
 
@@ -67,6 +72,10 @@ class InkdigitAsyncStub(InkdigitStub):
     responses: the server reads ahead. A request that fails ends the stream with
     its status, after the responses to all the requests before it.
     """
+    Read: _aio.UnaryUnaryMultiCallable[_inkdigit_pb2.ReadRequest, _inkdigit_pb2.ReadResponse]  # type: ignore[assignment]
+    """Reads the numbers on a batch of images: one amount, or every page of a PDF."""
+    ReadStream: _aio.StreamStreamMultiCallable[_inkdigit_pb2.ReadRequest, _inkdigit_pb2.ReadResponse]  # type: ignore[assignment]
+    """Is to Read what ClassifyStream is to Classify."""
     ListModels: _aio.UnaryUnaryMultiCallable[_inkdigit_pb2.ListModelsRequest, _inkdigit_pb2.ListModelsResponse]  # type: ignore[assignment]
     """Describes the models and the limits. Answers even when the server is busy."""
 
@@ -89,6 +98,22 @@ class InkdigitServicer(metaclass=_abc_1.ABCMeta):
         responses: the server reads ahead. A request that fails ends the stream with
         its status, after the responses to all the requests before it.
         """
+
+    @_abc_1.abstractmethod
+    def Read(
+        self,
+        request: _inkdigit_pb2.ReadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inkdigit_pb2.ReadResponse, _abc.Awaitable[_inkdigit_pb2.ReadResponse]]:
+        """Reads the numbers on a batch of images: one amount, or every page of a PDF."""
+
+    @_abc_1.abstractmethod
+    def ReadStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[_inkdigit_pb2.ReadRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_inkdigit_pb2.ReadResponse], _abc.AsyncIterator[_inkdigit_pb2.ReadResponse]]:
+        """Is to Read what ClassifyStream is to Classify."""
 
     @_abc_1.abstractmethod
     def ListModels(

@@ -5,11 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from inkdigit_engine.catalog import BUILT_IN
 from inkdigit_engine.classifier import Classifier
+from inkdigit_engine.reading.reader import Reader
 from inkdigit_engine.result import Cause
 from inkdigit_engine.work.pool import Pool
-from inkdigit_engine.work.runners import Model, Task, WorkerError
+from inkdigit_engine.work.questions import Classify
+from inkdigit_engine.work.runners import Task, WorkerError
 from tests.drawing import draw_digit, encode
 from tests.serving import linux_only, relabelled_model
 from tests.traps import CRASH, Traps
@@ -19,7 +20,7 @@ THREE, SEVEN = (encode(draw_digit(digit)) for digit in (3, 7))
 
 @pytest.fixture(scope="module")
 def task(latin):
-    return Task(Model.pin(latin, BUILT_IN / "latin.onnx"))
+    return Task(Reader(latin), Classify())
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +102,7 @@ def test_ctrl_c_during_a_batch_does_not_give_its_answer_to_the_next_caller(pool,
 
 def test_a_worker_uses_the_loaded_model_though_its_file_is_now_half_copied(pool, tmp_path):
     path = relabelled_model(tmp_path / "letters.onnx", "abcdefghij")
-    task = Task(Model.pin(Classifier.from_file(path), path))
+    task = Task(Reader(Classifier.from_file(path)), Classify())
     path.write_bytes(path.read_bytes()[:1000])
     assert labels(pool.submit(task, [SEVEN])) == ["h"]
 
