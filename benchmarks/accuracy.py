@@ -82,7 +82,8 @@ def report(client: Client, data: Path) -> Iterator[str]:
             sets[f"`{name}`, look-alikes aside"] = unlike_the_other_script(data, name)
         for name, paths in sets.items():
             sure = score_files(client, paths, model).sure
-            yield f"| `{model}` | {name} | {sure.count} of {sure.total:,} ({percent(sure.share, 1)}) |"
+            count = f"{sure.count} of {sure.total:,} ({percent(sure.share, 1)})"
+            yield f"| `{model}` | {name} | {count} |"
 
 
 @click.command(help=__doc__)

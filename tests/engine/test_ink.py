@@ -110,6 +110,31 @@ def test_empty_paper_is_blank(paper):
     assert find_ink(decode(image)) is None
 
 
+@pytest.mark.parametrize(
+    "scene", [scenery.boxed, scenery.in_a_scanned_cell, scenery.on_a_sheet_on_a_table]
+)
+def test_an_empty_box_cell_or_sheet_is_blank(scene):
+    rng = np.random.default_rng(4)
+    for _ in range(4):
+        assert find_ink(decode(scene(np.zeros((99, 99), np.float32), rng))) is None
+
+
+@pytest.mark.parametrize("scene", scenery.SCENES, ids=lambda scene: scene.__name__)
+def test_surroundings_alone_are_never_a_sure_digit(latin, scene):
+    rng = np.random.default_rng(4)
+    results = latin.classify([scene(np.zeros((99, 99), np.float32), rng) for _ in range(5)])
+    assert "sure" not in [result.status for result in results]
+
+
+@pytest.mark.parametrize("digit", DIGITS)
+def test_a_tile_cropped_to_its_strokes_keeps_them_all(digit):
+    ink = ink_of(digit)
+    size = round(28 * ink.shape[1] / len(ink)), 28
+    tile = np.uint8(255 - 255 * cv2.resize(ink, size, interpolation=cv2.INTER_AREA))
+    box = find_ink(decode(tile)).box
+    assert (box.width, box.height) == pytest.approx(size, abs=1)
+
+
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(
     blocks=arrays(

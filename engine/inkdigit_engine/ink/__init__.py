@@ -7,13 +7,15 @@ from inkdigit_engine.ink.colour import to_grey
 from inkdigit_engine.ink.paper import Marks, marks_on_flat_paper, marks_on_uneven_paper
 from inkdigit_engine.ink.pieces import Rect, Writing, find_writing
 from inkdigit_engine.ink.rules import erase_box, erase_rules, erase_underline
-from inkdigit_engine.ink.sheet import cut_out, find_sheet
+from inkdigit_engine.ink.sheet import cut_out, find_sheet, is_the_sheet
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Box
 
 # A page is searched at about this size; writing that is small there gets a second, closer look.
 _SEARCH_SIDE = 200
 _ENOUGH_DETAIL = 56
+# Anything smaller is dust.
+_LEAST_SIDE = 4
 
 
 class Ink(Struct, frozen=True, gc=False):
@@ -29,6 +31,8 @@ def find_ink(page: Page) -> Ink | None:
         return None
     pixels, (left, top, width, height) = found
     rows, columns = page.pixels.shape[:2]
+    if max(width, height) < max(_LEAST_SIDE, max(rows, columns) // 120):
+        return None
     if columns != page.width or rows != page.height:
         across, down = page.width / columns, page.height / rows
         left, top = int(left * across), int(top * down)
@@ -39,13 +43,17 @@ def find_ink(page: Page) -> Ink | None:
 def _search(pixels: Pixels, nested: bool = False) -> tuple[Pixels, Rect] | None:
     view, step = _shrunk(pixels)
     grey = to_grey(view)
-    if not nested and (outline := find_sheet(grey)) is not None:
-        sheet, (left, top, _, _) = cut_out(pixels, outline * step + step // 2)
-        if (found := _search(sheet)) is not None:
+    outline = None if nested else find_sheet(grey)
+    if outline is not None:
+        sheet, (left, top, width, height) = cut_out(pixels, outline * step + step // 2)
+        found = _search(sheet)
+        if found is not None and not is_the_sheet(found[1], (0, 0, width, height)):
             return _moved(found, left, top)
 
     writing = _writing(grey)
     if writing is None:
+        return None
+    if outline is not None and is_the_sheet(writing.rect, cv2.boundingRect(outline)):
         return None
     if step == 1:
         return writing.pixels, writing.rect
@@ -87,4 +95,4 @@ def _writing(grey: Pixels) -> Writing | None:
         return None
     inside = erase_box(marks, writing.rect) if writing.boxy else None
     inside = inside or erase_underline(marks, writing.rect)
-    return (find_writing(inside) or writing) if inside else writing
+    return find_writing(inside) if inside else writing

@@ -40,7 +40,7 @@ def erase_lines(
         shear = np.array([[1, 0, 0], [-slope, 1, rise if slope > 0 else 0]], np.float32)
         level = cv2.warpAffine(slack, shear, (columns, rows + rise), flags=cv2.INTER_NEAREST)
         covered = np.count_nonzero(level > floor, axis=1) >= coverage * columns
-        edges = np.flatnonzero(np.diff(covered, prepend=False, append=False)).tolist()
+        edges = np.flatnonzero(np.diff([False, *covered.tolist(), False])).tolist()
         ceilings = np.zeros_like(level)
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             band = slice(max(0, start - 1), end + 1)

@@ -10,6 +10,7 @@ from inkdigit_engine.page import Pixels
 
 # In grey levels. Out-of-focus pencil has about 12; JPEG's ripple on blank paper, up to 5.
 _LEAST_CONTRAST = 7
+_TILE = 32
 
 
 class Marks(Struct, frozen=True, gc=False):
@@ -21,7 +22,7 @@ class Marks(Struct, frozen=True, gc=False):
 
 
 def marks_on_flat_paper(grey: Pixels) -> Marks | None:
-    """Return the marks of a drawing or a clean scan: one whose whole border is one shade."""
+    """Return the marks of a drawing or a clean scan: one whose border is one shade."""
     darkest, lightest, _, _ = cv2.minMaxLoc(grey)
     paper = grey.item(0)
     peak = max(paper - darkest, lightest - paper)
@@ -32,12 +33,18 @@ def marks_on_flat_paper(grey: Pixels) -> Marks | None:
     else:
         strength = cv2.subtract(grey, paper) if paper else grey
     mask = above(strength, 0.1 * peak)
+    inked = cv2.countNonZero(mask)
+    # What fills most of the frame is the paper, and the border is a line around it.
+    if inked >= 0.55 * grey.size:
+        return None
     left, top, width, height = cv2.boundingRect(mask)
     rows, columns = grey.shape
     if left == 0 or top == 0 or left + width == columns or top + height == rows:
-        return None
-    # What fills most of the frame is the paper, and the border is a line around it.
-    return Marks(strength, peak, 0) if cv2.countNonZero(mask) < 0.55 * grey.size else None
+        # A small tile is often cropped to its strokes, and has no room for much else.
+        on_rim = inked - cv2.countNonZero(mask[1:-1, 1:-1]) if min(rows, columns) > 2 else inked
+        if max(rows, columns) > _TILE or width == columns or on_rim > 0.4 * (rows + columns):
+            return None
+    return Marks(strength, peak, 0)
 
 
 def marks_on_uneven_paper(grey: Pixels) -> Marks | None:
@@ -69,17 +76,21 @@ def _darkness(grey: Pixels) -> Pixels:
     # The smallest closing that covers the pen follows shadows best.
     reach = max(9, side // 5)
     closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(reach))
-    if _broad_darkness(closed) >= 0.45 * cv2.norm(closed, grey, cv2.NORM_INF):
+    thin = cv2.norm(closed, grey, cv2.NORM_INF)
+    if _broad_darkness(closed) >= max(0.45 * thin, 2 * _LEAST_CONTRAST):
         reach = side * 3 // 5
         closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(reach))
 
-    # A plain closing takes light that fades towards an edge for ink. With the edges continued
-    # outwards it doesn't, but loses a stroke along the edge: so only a strong difference counts.
+    # A plain closing takes a table or fading light along an edge for ink. With the edges continued
+    # outwards it doesn't, but loses a stroke there, so a tight crop gets its strong ones back.
     continued = _closed_beyond_edges(grey, reach)
+    darkness: Pixels = cv2.subtract(continued, grey)
     darkest, lightest, _, _ = cv2.minMaxLoc(grey)
-    strokes = above(cv2.subtract(closed, continued), 0.4 * (lightest - darkest))
-    paper = cv2.copyTo(closed, cv2.dilate(strokes, square(reach // 2)), continued.copy())
-    darkness: Pixels = cv2.subtract(paper, grey)
+    strong = 0.4 * (lightest - darkest)
+    _, _, width, height = cv2.boundingRect(above(darkness, strong))
+    if width > 0.6 * grey.shape[1] or height > 0.6 * grey.shape[0]:
+        strokes = cv2.dilate(above(cv2.subtract(closed, continued), strong), square(reach // 2))
+        cv2.copyTo(cv2.subtract(closed, grey), strokes, darkness)
     return darkness
 
 

@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 import cv2
+import numpy as np
 from cv2.typing import MatLike
 from msgspec import Struct
 
@@ -53,7 +54,9 @@ def find_writing(marks: Marks) -> Writing | None:
     outlines = _outlines(marks, marks.peak)
     if len(outlines) == 1:
         left, top, width, height = cv2.boundingRect(outlines[0])
-        if left and top and 4 * max(width, height) > max(strength.shape):
+        rows, columns = strength.shape
+        inside = left > 0 and top > 0 and left + width < columns and top + height < rows
+        if (inside or not marks.noise) and 4 * max(width, height) > max(rows, columns):
             return _writing(strength, marks.noise, (left, top, width, height), outlines[0])
 
     pieces = _pieces(strength, outlines)
@@ -66,6 +69,8 @@ def find_writing(marks: Marks) -> Writing | None:
             pieces = _pieces(strength, _outlines(marks, pen))
             main = max(pieces, key=lambda piece: piece.weight)
 
+    if main.marginal and _is_surround(main.outline, strength.shape):
+        return None
     distinct = [piece for piece in pieces if piece is main or piece.peak > 1.5 * marks.noise]
     rect, dropped = _gathered(main, distinct)
     intruders = [piece.outline for piece in dropped if piece.marginal]
@@ -111,6 +116,18 @@ def _piece(strength: Pixels, outline: MatLike) -> _Piece:
     elif at_edge:
         weight *= 0.5
     return _Piece(outline, left, top, right, bottom, peak, weight, at_edge, marginal)
+
+
+def _is_surround(outline: MatLike, shape: tuple[int, ...]) -> bool:
+    """Return whether this is the tip of a shadow, a strip of table or the walls of a cell."""
+    starts = outline[:, 0]
+    ends = np.roll(starts, 1, axis=0)
+    lengths = np.abs(ends - starts).max(axis=1)
+    on_frame = (starts == 0) | (starts == np.array(shape[::-1]) - 1)
+    along = lengths[(on_frame & (starts == ends)).any(axis=1)].sum()
+    # A tightly cropped 0 lies along the frame too, but stops short of the corners.
+    all_round = bool(on_frame.any(axis=0).all()) and not on_frame.all(axis=1).any()
+    return bool(along > 0.25 * lengths.sum()) and not all_round and max(shape) < 2 * min(shape)
 
 
 def _gathered(main: _Piece, pieces: list[_Piece]) -> tuple[Rect, list[_Piece]]:

@@ -37,11 +37,13 @@ def erase_rules(marks: Marks) -> Marks:
     sides = _sides_reached(rest, peak, max(line.thickness for line in across + down))
     if max(len(across), len(down)) < 2 and sides >= 2 - len(down):
         return marks
-    return marks if len(across + down) < 3 and sides >= 3 else erased
+    return (
+        marks if len(across + down) < 3 and sides >= (1 if min(rest.shape) < 40 else 3) else erased
+    )
 
 
 def erase_box(marks: Marks, rect: Rect) -> Marks | None:
-    """Return the marks inside the four-sided box at `rect`, or None if it holds no writing."""
+    """Return the marks inside the four-sided box at `rect`, or None if that is no box."""
 
     def is_wall(line: Line) -> bool:
         return abs(line.place - 0.5) > 0.36
@@ -50,16 +52,17 @@ def erase_box(marks: Marks, rect: Rect) -> Marks | None:
     rest, across, down = _erased_both_ways(box, max(marks.noise, 0.1 * marks.peak), 0.65, is_wall)
     if len(across) < 2 or len(down) < 2:
         return None
-    # The corners of a squarish 0 are left over too, but its middle is empty.
     rows, columns = rest.shape
     middle = rest[rows // 4 : -rows // 4, columns // 4 : -columns // 4]
     pen = cv2.minMaxLoc(middle)[1]
-    if (
-        not stands_out(pen, max(marks.noise, 0.1 * marks.peak))
-        or _extent(middle, pen)[3] < rows / 5
-    ):
-        return None
-    return _only(marks, rect, rest)
+    if stands_out(pen, max(marks.noise, 0.1 * marks.peak)) and _extent(middle, pen)[3] >= rows / 5:
+        return _only(marks, rect, rest)
+    # A squarish 0 leaves its rounded corners behind. An empty box leaves nothing.
+    level = 0.3 * min(line.strength for line in across + down) + marks.noise
+    left_over = cv2.countNonZero(above(rest, level)) / max(1, cv2.countNonZero(above(box, level)))
+    corner = 2 + min(rows, columns) // 12
+    inked = all(box[y, x].max() > level for y in _ends(corner) for x in _ends(corner))
+    return Marks(marks.strength, 0, marks.noise) if inked and left_over < 0.1 else None
 
 
 def erase_underline(marks: Marks, rect: Rect) -> Marks | None:
@@ -88,6 +91,10 @@ def _erased_both_ways(
         return strength, [], []
     rest = cv2.min(without_across, cv2.transpose(without_down))
     return mended(strength, rest, across + down), across, down
+
+
+def _ends(length: int) -> tuple[slice, slice]:
+    return slice(length), slice(-length, None)
 
 
 def _window(strength: Pixels, rect: Rect) -> Pixels:

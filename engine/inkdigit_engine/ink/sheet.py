@@ -1,5 +1,7 @@
 """Finds a sheet of paper, a card or a sticky note that lies on something else."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -40,6 +42,11 @@ def cut_out(pixels: Pixels, outline: MatLike) -> tuple[Pixels, Rect]:
     return sheet, (left, top, width, height)
 
 
+def is_the_sheet(rect: Rect, sheet: Sequence[int]) -> bool:
+    """Return whether what was taken for writing is just the empty sheet."""
+    return max(abs(a - b) for a, b in zip(rect, sheet, strict=True)) < 0.2 * min(sheet[2:])
+
+
 def _is_sheet(outline: MatLike, mask: MatLike) -> bool:
     rows, columns = mask.shape
     left, top, width, height = cv2.boundingRect(outline)
@@ -55,4 +62,5 @@ def _is_sheet(outline: MatLike, mask: MatLike) -> bool:
     if sides == 2 and (width < columns or height < rows) and area < 0.3 * mask.size:
         return False
     plain = cv2.countNonZero(mask[top : top + height, left : left + width])
-    return 0.8 * area < plain and cv2.countNonZero(mask) < 1.25 * plain
+    elsewhere = cv2.countNonZero(mask) - area
+    return plain > 0.8 * area and elsewhere < 0.25 * min(area, mask.size - area)

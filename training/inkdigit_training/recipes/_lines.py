@@ -74,7 +74,7 @@ class LineRecipe:
         torch.manual_seed(seed)
         network = Network("sequence", {"width": self.width})
         model = SequenceNetwork(len(labels) + 1, **network.arguments)
-        # A line is four times as wide as it is high, which multiplies the slant and divides the tilt.
+        # Slant is a share of the width, which is four times the height.
         jitter = Jitter(degrees=0, slant=0.04, shift=0.012, scale=(0.93, 1.02), widening=0.02)
         schedule = Schedule(self.epochs, 64, 0.003, augment=jitter, seed=seed)
         fit(

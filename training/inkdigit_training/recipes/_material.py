@@ -87,7 +87,7 @@ def read_fonts(folder: Path, characters: str) -> dict[str, list[Pixels]]:
     glyphs = by_label(font_glyphs(folder, characters))
     if missing := sorted(set(characters) - set(glyphs)):
         raise DataError(
-            f"{folder}: no font there has {missing[0]!r}. docs/models.md lists the fonts to install."
+            f"{folder}: no font there has {missing[0]!r}. docs/models.md lists the fonts."
         )
     return glyphs
 
