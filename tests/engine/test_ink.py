@@ -67,6 +67,20 @@ def test_a_plain_1_on_squared_paper_is_kept(latin):
     assert labels(latin, [image]) == ["1"]
 
 
+def test_the_long_base_of_a_2_is_not_an_underline(latin):
+    image = np.full((160, 200), 255, np.uint8)
+    bow = np.array([(65, 50), (85, 30), (110, 32), (118, 55), (90, 95), (45, 128), (170, 122)])
+    cv2.polylines(image, [bow], False, 0, 4)
+    (result,) = latin.classify([image])
+    assert (result.label, result.box.width) == ("2", pytest.approx(130, abs=2))
+
+
+def test_a_fat_digit_in_pieces_is_not_taken_for_the_paper():
+    image = np.zeros((16, 16), np.uint8)
+    image[0:3, 3:13], image[5:8, 2:14], image[10:13, 4:12] = 255, 255, 255
+    assert find_ink(decode(image)).pixels[:3, 3:8].min() > 200
+
+
 def test_a_detached_bar_stays_with_its_digit_and_a_speck_does_not():
     image = np.full((200, 200), 255, np.uint8)
     cv2.ellipse(image, (90, 125), (30, 30), 0, -130, 140, 0, 4)
@@ -110,13 +124,17 @@ def test_empty_paper_is_blank(paper):
     assert find_ink(decode(image)) is None
 
 
-@pytest.mark.parametrize(
-    "scene", [scenery.boxed, scenery.in_a_scanned_cell, scenery.on_a_sheet_on_a_table]
-)
-def test_an_empty_box_cell_or_sheet_is_blank(scene):
+@pytest.mark.parametrize("scene", [scenery.boxed, scenery.in_a_scanned_cell])
+def test_an_empty_box_or_cell_is_blank(scene):
     rng = np.random.default_rng(4)
     for _ in range(4):
         assert find_ink(decode(scene(np.zeros((99, 99), np.float32), rng))) is None
+
+
+def test_an_empty_sheet_on_a_table_is_blank():
+    sheet = cv2.boxPoints(((320, 240), (260, 200), 12)).astype(np.int32)
+    light = cv2.fillPoly(np.full((480, 640), 0.3, np.float32), [sheet], 1)
+    assert find_ink(decode(scenery.shot(0 * light, np.random.default_rng(5), light=light))) is None
 
 
 @pytest.mark.parametrize("scene", scenery.SCENES, ids=lambda scene: scene.__name__)

@@ -60,7 +60,8 @@ def _fat_digit_is_dark(grey: Pixels) -> bool | None:
         _, _, width, height = cv2.boundingRect(ink)
         if area < 0.35 * grey.size or width * height < 0.92 * grey.size:
             continue
-        if _largest_share(ink) > 0.99 and _largest_share(paper) < 0.7:
+        corners = sum(ink.item(y, x) > 0 for y in (0, -1) for x in (0, -1))
+        if corners < 2 and _largest_share(ink) > 0.99 and _largest_share(paper) < 0.7:
             # A tilted sheet does the same to a table, but a sheet has no bays.
             outlines = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
             outline = max(outlines, key=cv2.contourArea)

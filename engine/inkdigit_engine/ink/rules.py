@@ -68,7 +68,7 @@ def erase_box(marks: Marks, rect: Rect) -> Marks | None:
 def erase_underline(marks: Marks, rect: Rect) -> Marks | None:
     """Return the marks above a line that runs well past them on both sides, if there is one."""
     _, _, width, height = rect
-    if width < max(LEAST_FRAME, 1.2 * height):
+    if width < max(LEAST_FRAME, 1.45 * height):
         return None
     field = _window(marks.strength, rect)
     floor = max(marks.noise, 0.1 * marks.peak)
@@ -77,7 +77,7 @@ def erase_underline(marks: Marks, rect: Rect) -> Marks | None:
     if not lines or not stands_out(pen, marks.noise):
         return None
     left, _, across, down = _extent(rest, pen)
-    if min(left, width - left - across) < 0.08 * width or down < 0.5 * height:
+    if min(left, width - left - across) < 0.14 * width or down < 0.5 * height:
         return None
     return _only(marks, rect, mended(field, rest, lines))
 
