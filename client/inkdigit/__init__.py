@@ -11,6 +11,7 @@ from inkdigit.client import Client
 from inkdigit.errors import DeadlineError, ServerError, ServerUnavailableError, UsageError
 from inkdigit.inputs import ImageInput
 from inkdigit_engine.errors import InkdigitError, ModelFileError, UnknownModelError
+from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import (
     Character,
     Field,
@@ -44,6 +45,7 @@ __all__ = [
     "Character",
     "Client",
     "DeadlineError",
+    "Explanation",
     "Failure",
     "Field",
     "ImageInput",

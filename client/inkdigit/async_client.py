@@ -12,6 +12,7 @@ from inkdigit.client import Client, ModelChoice, until_closed
 from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput
 from inkdigit.read_settings import ReadSettings, read_question
+from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import Reading
 from inkdigit_engine.result import ModelInfo, Result
 from inkdigit_engine.work.items import Answer
@@ -77,6 +78,9 @@ class AsyncClient:
         self, image: ImageInput, *, model: ModelChoice = None, **options: Unpack[ReadSettings]
     ) -> Reading:
         return await self._call(partial(self._client.read_one, image, model=model, **options))
+
+    async def explain(self, image: ImageInput, *, model: ModelChoice = None) -> Explanation:
+        return await self._call(partial(self._client.explain, image, model=model))
 
     async def models(self) -> ModelList:
         return await self._call(self._client.models)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from inkdigit.replies import to_results
+from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import Reading
-from inkdigit_engine.work.questions import Classify, Read
+from inkdigit_engine.work.questions import Classify, Explain, Read
 from inkdigit_proto.structs import to_fields, to_struct
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 
@@ -33,7 +34,12 @@ def _readings(reply: pb.ReadResponse) -> list[Reading]:
     return [to_struct(result, Reading) for result in reply.results]
 
 
+def _explanations(reply: pb.ExplainResponse) -> list[Explanation]:
+    return [to_struct(each, Explanation) for each in reply.explanations]
+
+
 CALLS: dict[type, Call] = {
     Classify: Call("Classify", _classify_request, to_results),
     Read: Call("Read", _read_request, _readings),
+    Explain: Call("Explain", lambda _: pb.ExplainRequest(), _explanations),
 }

@@ -13,12 +13,13 @@ from inkdigit.backend import Backend
 from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput, as_iterable, to_item
 from inkdigit.read_settings import ReadSettings, read_question
+from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import Reading
 from inkdigit_engine.result import ModelInfo, Result
 from inkdigit_engine.work.items import Answer, Item, size_of
 from inkdigit_engine.work.listing import ModelList
 from inkdigit_engine.work.pipeline import Pipeline
-from inkdigit_engine.work.questions import Classify, Question
+from inkdigit_engine.work.questions import Classify, Explain, Question
 
 ModelChoice: TypeAlias = str | os.PathLike[str] | None
 
@@ -100,6 +101,10 @@ class Client:
         self, image: ImageInput, *, model: ModelChoice = None, **options: Unpack[ReadSettings]
     ) -> Reading:
         return self._answer(image, model, read_question(options))
+
+    def explain(self, image: ImageInput, *, model: ModelChoice = None) -> Explanation:
+        """Return what `classify_one` would, with a PNG of each step and layer that led to it."""
+        return self._answer(image, model, Explain())
 
     def models(self) -> ModelList:
         """List the models. `default` is the one that this client uses when a call names none."""

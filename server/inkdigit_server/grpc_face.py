@@ -13,7 +13,7 @@ from inkdigit_engine.work.pipeline import Pipeline
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitServicer
 from inkdigit_server.errors import InvalidRequestError, RequestTooLargeError
-from inkdigit_server.messages import CLASSIFY, READ, Call, Response, list_models_response
+from inkdigit_server.messages import CLASSIFY, EXPLAIN, READ, Call, Response, list_models_response
 from inkdigit_server.service import Service
 from inkdigit_server.settings import MAX_OPEN_STREAMS
 
@@ -49,6 +49,11 @@ class GrpcFace(InkdigitServicer):
         self, request_iterator: Iterator[pb.ReadRequest], context: grpc.ServicerContext
     ) -> Iterator[pb.ReadResponse]:
         return self._stream(READ, request_iterator, context)
+
+    def Explain(
+        self, request: pb.ExplainRequest, context: grpc.ServicerContext
+    ) -> pb.ExplainResponse:
+        return self._unary(EXPLAIN, request, context)
 
     def ListModels(
         self, request: pb.ListModelsRequest, context: grpc.ServicerContext

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import MAX_DIGITS, ReadOptions, Region
 from inkdigit_engine.result import Cause, Result, Status
 from inkdigit_engine.work.listing import ModelList
-from inkdigit_engine.work.questions import Classify, Question, Read
+from inkdigit_engine.work.questions import Classify, Explain, Question, Read
 from inkdigit_proto.structs import to_fields
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
-from inkdigit_server.errors import InvalidRequestError
+from inkdigit_server.errors import InvalidRequestError, RequestTooLargeError
+from inkdigit_server.settings import MAX_EXPLAINED_IMAGES
 
 Response = TypeVar("Response")
 
@@ -74,6 +76,22 @@ def _classify_response(results: Sequence[Result], ids: Sequence[str]) -> pb.Clas
     return response
 
 
+def _explain_question(request: pb.ExplainRequest) -> Explain:
+    if len(request.images) > MAX_EXPLAINED_IMAGES:
+        raise RequestTooLargeError(
+            f"Explain takes at most {MAX_EXPLAINED_IMAGES} images a request. Split the request."
+        )
+    return Explain()
+
+
+def _explain_response(answers: Sequence[Explanation], ids: Sequence[str]) -> pb.ExplainResponse:
+    named = (
+        replace(answer, result=replace(answer.result, id=id_))
+        for answer, id_ in zip(answers, ids, strict=True)
+    )
+    return pb.ExplainResponse(explanations=to_fields(tuple(named)))
+
+
 def list_models_response(listing: ModelList) -> pb.ListModelsResponse:
     return pb.ListModelsResponse(
         models=to_fields(listing.models),
@@ -86,3 +104,4 @@ def list_models_response(listing: ModelList) -> pb.ListModelsResponse:
 
 CLASSIFY = Call(_classify_question, _classify_response)
 READ = Call(_read_question, lambda answers, ids: pb.ReadResponse(results=_results(answers, ids)))
+EXPLAIN = Call(_explain_question, _explain_response)

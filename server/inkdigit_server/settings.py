@@ -7,3 +7,5 @@ DEFAULT_GRACE_SECONDS = 25.0
 
 MAX_QUEUED_REQUESTS = 512
 MAX_OPEN_STREAMS = 256
+MAX_EXPLAINED_IMAGES = 4
+"""In one request: an answer is up to a few megabytes, however small its image."""

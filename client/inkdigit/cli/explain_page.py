@@ -5,7 +5,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from inkdigit.cli.escaping import escape
 from inkdigit.cli.rows import DigitRow
@@ -15,11 +15,15 @@ from inkdigit_engine.result import Status
 SIGNATURE = '<!doctype html>\n<html lang="en" data-inkdigit-explanation>\n'
 
 _GLANCE = {
-    "image": ("Is it upright, with the box on the digit?", "If not, turn it or crop it."),
-    "ink": (
-        "Is this the whole digit, and no more?",
-        "If not, the steps below show where a stroke was lost or a mark was kept.",
+    "image": (
+        "Is it upright, with one digit?",
+        "If not, turn or crop it. A box marks what was read.",
     ),
+    "writing": (
+        "Is the whole digit in the box, and no more?",
+        "Red marks were left out. The steps below show where a stroke was lost or a mark was kept.",
+    ),
+    "dust": ("Is this the digit?", "It was taken for dust. Crop the image, or move closer."),
     "input": (
         "Can you read what the network got?",
         "If not, detail was lost in preprocessing. Try a sharper or closer picture.",
@@ -94,7 +98,11 @@ def _section(anchor: str, title: str, about: str, parts: Iterator[str]) -> str:
 
 
 def _glance(explanation: Explanation) -> Iterator[str]:
-    for step in explanation.steps:
+    steps = explanation.steps
+    # The writing may be chosen in several views. The choice that counted leads straight to the ink.
+    for step, following in zip_longest(steps, steps[1:]):
+        if step.name == "writing" and following.name != "ink":
+            continue
         if step.name == "input" and explanation.preprocessing == "strokes":
             yield _figure(step.png, *_FEATURES)
         elif step.name in _GLANCE:
@@ -161,4 +169,4 @@ def _bar(label: str, probability: float, threshold: tuple[str, float] | None = N
 
 
 def _text(text: str) -> str:
-    return html.escape(escape(text))
+    return html.escape(escape(text)).replace(" × ", "&nbsp;×&nbsp;")

@@ -8,6 +8,7 @@ from inkdigit_engine.ink.paper import Marks, marks_on_flat_paper, marks_on_uneve
 from inkdigit_engine.ink.pieces import Rect, Writing, find_writing
 from inkdigit_engine.ink.rules import erase_box, erase_rules, erase_underline
 from inkdigit_engine.ink.sheet import cut_out, find_sheet, is_the_sheet
+from inkdigit_engine.ink.watching import Observer, Step, WatchedPage, unobserved
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Box
 
@@ -26,13 +27,16 @@ class Ink(Struct, frozen=True, gc=False):
 
 def find_ink(page: Page) -> Ink | None:
     """Return the ink with the paper removed, or None for a blank page."""
-    found = _search(page.pixels)
+    observe = page.observer if isinstance(page, WatchedPage) else unobserved
+    found = _search(page.pixels, observe)
     if found is None:
         return None
     pixels, (left, top, width, height) = found
     rows, columns = page.pixels.shape[:2]
     if max(width, height) < max(_LEAST_SIDE, max(rows, columns) // 120):
+        observe(Step.DUST, pixels, None)
         return None
+    observe(Step.INK, pixels, None)
     if columns != page.width or rows != page.height:
         across, down = page.width / columns, page.height / rows
         left, top = int(left * across), int(top * down)
@@ -40,20 +44,24 @@ def find_ink(page: Page) -> Ink | None:
     return Ink(pixels, Box(left, top, width, height))
 
 
-def _search(pixels: Pixels, nested: bool = False) -> tuple[Pixels, Rect] | None:
+def _search(pixels: Pixels, observe: Observer, nested: bool = False) -> tuple[Pixels, Rect] | None:
     view, step = _shrunk(pixels)
     grey = to_grey(view)
+    observe(Step.CLOSER if nested else Step.GREY, grey, None)
     outline = None if nested else find_sheet(grey)
     if outline is not None:
         sheet, (left, top, width, height) = cut_out(pixels, outline * step + step // 2)
-        found = _search(sheet)
+        observe(Step.SHEET, sheet, None)
+        found = _search(sheet, observe)
         if found is not None and not is_the_sheet(found[1], (0, 0, width, height)):
             return _moved(found, left, top)
+        observe(Step.BACK, grey, None)
 
-    writing = _writing(grey)
+    writing = _writing(grey, observe)
     if writing is None:
         return None
     if outline is not None and is_the_sheet(writing.rect, cv2.boundingRect(outline)):
+        observe(Step.EDGE, writing.pixels, None)
         return None
     if step == 1:
         return writing.pixels, writing.rect
@@ -61,9 +69,10 @@ def _search(pixels: Pixels, nested: bool = False) -> tuple[Pixels, Rect] | None:
     if max(width, height) < _ENOUGH_DETAIL * step and not nested:
         margin = round(0.45 * max(width, height)) + 3 * step
         x, y = max(0, left - margin), max(0, top - margin)
-        closer = _search(pixels[y : top + height + margin, x : left + width + margin], nested=True)
-        if closer is not None:
+        around = pixels[y : top + height + margin, x : left + width + margin]
+        if (closer := _search(around, observe, nested=True)) is not None:
             return _moved(closer, x, y)
+        observe(Step.BACK, grey, None)
     rows, columns = pixels.shape[:2]
     return writing.pixels, (left, top, min(width, columns - left), min(height, rows - top))
 
@@ -83,16 +92,25 @@ def _shrunk(pixels: Pixels) -> tuple[Pixels, int]:
     return view, step
 
 
-def _writing(grey: Pixels) -> Writing | None:
+def _writing(grey: Pixels, observe: Observer) -> Writing | None:
     marks: Marks | None = marks_on_flat_paper(grey)
     if marks is None:
         marks = marks_on_uneven_paper(grey)
         if marks is None:
             return None
+        observe(Step.MARKS, marks.strength, None)
         marks = erase_rules(marks)
+        observe(Step.RULES, marks.strength, None)
+    else:
+        observe(Step.MARKS, marks.strength, None)
     writing = find_writing(marks)
     if writing is None:
         return None
     inside = erase_box(marks, writing.rect) if writing.boxy else None
     inside = inside or erase_underline(marks, writing.rect)
-    return find_writing(inside) if inside else writing
+    if inside:
+        observe(Step.FRAME, inside.strength, None)
+        marks, writing = inside, find_writing(inside)
+    if writing is not None:
+        observe(Step.WRITING, marks.strength, writing.rect)
+    return writing

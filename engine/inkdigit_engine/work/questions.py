@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
 
 from msgspec import Struct
 
+from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import Reading, ReadOptions
 from inkdigit_engine.result import Failure, ModelInfo, Result, Status
 from inkdigit_engine.work.items import BATCH_IMAGES, Answer
@@ -19,7 +20,7 @@ class Question(Struct, Generic[Answer], frozen=True, tag=True):
     """Its fields are the call's settings. It and its answers cross a pipe as MessagePack."""
 
     answer_type: ClassVar[type[Any]]
-    """A struct with the fields `status`, `model`, `model_version` and `error`."""
+    """A struct with the fields `status`, `model`, `model_version` and `error`, for `failed`."""
     needs_lines: ClassVar[bool] = False
     """Whether the model comes with its line model."""
     batch_images: ClassVar[int] = BATCH_IMAGES
@@ -56,4 +57,17 @@ class Read(Question[Reading], frozen=True):
         return model.read(images, self.options)
 
 
-AnyQuestion: TypeAlias = Classify | Read
+class Explain(Question[Explanation], frozen=True):
+    answer_type = Explanation
+    batch_images = 1
+
+    def answer(self, model: "Reader", images: list[bytes]) -> list[Explanation]:
+        from inkdigit_engine.explaining import explain
+
+        return [explain(image, model.characters) for image in images]
+
+    def failed(self, failure: Failure, model: ModelInfo) -> Explanation:
+        return Explanation(Classify().failed(failure, model), failure.message)
+
+
+AnyQuestion: TypeAlias = Classify | Read | Explain

@@ -54,6 +54,11 @@ class InkdigitStub:
                 request_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.SerializeToString,
                 response_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.FromString,
                 _registered_method=True)
+        self.Explain = channel.unary_unary(
+                '/inkdigit.v1.Inkdigit/Explain',
+                request_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ExplainRequest.SerializeToString,
+                response_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ExplainResponse.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/inkdigit.v1.Inkdigit/ListModels',
                 request_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ListModelsRequest.SerializeToString,
@@ -94,6 +99,13 @@ class InkdigitServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Explain(self, request, context):
+        """Classifies an image, and draws each step and layer that led to the result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListModels(self, request, context):
         """Describes the models and the limits. Answers even when the server is busy.
         """
@@ -123,6 +135,11 @@ def add_InkdigitServicer_to_server(servicer, server):
                     servicer.ReadStream,
                     request_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.FromString,
                     response_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.SerializeToString,
+            ),
+            'Explain': grpc.unary_unary_rpc_method_handler(
+                    servicer.Explain,
+                    request_deserializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ExplainRequest.FromString,
+                    response_serializer=inkdigit__proto_dot_v1_dot_inkdigit__pb2.ExplainResponse.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -238,6 +255,33 @@ class Inkdigit:
             '/inkdigit.v1.Inkdigit/ReadStream',
             inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadRequest.SerializeToString,
             inkdigit__proto_dot_v1_dot_inkdigit__pb2.ReadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Explain(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/inkdigit.v1.Inkdigit/Explain',
+            inkdigit__proto_dot_v1_dot_inkdigit__pb2.ExplainRequest.SerializeToString,
+            inkdigit__proto_dot_v1_dot_inkdigit__pb2.ExplainResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -59,6 +59,8 @@ class InkdigitStub:
     """Reads the numbers on a batch of images: one amount, or every page of a PDF."""
     ReadStream: _grpc.StreamStreamMultiCallable[_inkdigit_pb2.ReadRequest, _inkdigit_pb2.ReadResponse]
     """Is to Read what ClassifyStream is to Classify."""
+    Explain: _grpc.UnaryUnaryMultiCallable[_inkdigit_pb2.ExplainRequest, _inkdigit_pb2.ExplainResponse]
+    """Classifies an image, and draws each step and layer that led to the result."""
     ListModels: _grpc.UnaryUnaryMultiCallable[_inkdigit_pb2.ListModelsRequest, _inkdigit_pb2.ListModelsResponse]
     """Describes the models and the limits. Answers even when the server is busy."""
 
@@ -76,6 +78,8 @@ class InkdigitAsyncStub(InkdigitStub):
     """Reads the numbers on a batch of images: one amount, or every page of a PDF."""
     ReadStream: _aio.StreamStreamMultiCallable[_inkdigit_pb2.ReadRequest, _inkdigit_pb2.ReadResponse]  # type: ignore[assignment]
     """Is to Read what ClassifyStream is to Classify."""
+    Explain: _aio.UnaryUnaryMultiCallable[_inkdigit_pb2.ExplainRequest, _inkdigit_pb2.ExplainResponse]  # type: ignore[assignment]
+    """Classifies an image, and draws each step and layer that led to the result."""
     ListModels: _aio.UnaryUnaryMultiCallable[_inkdigit_pb2.ListModelsRequest, _inkdigit_pb2.ListModelsResponse]  # type: ignore[assignment]
     """Describes the models and the limits. Answers even when the server is busy."""
 
@@ -114,6 +118,14 @@ class InkdigitServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_inkdigit_pb2.ReadResponse], _abc.AsyncIterator[_inkdigit_pb2.ReadResponse]]:
         """Is to Read what ClassifyStream is to Classify."""
+
+    @_abc_1.abstractmethod
+    def Explain(
+        self,
+        request: _inkdigit_pb2.ExplainRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inkdigit_pb2.ExplainResponse, _abc.Awaitable[_inkdigit_pb2.ExplainResponse]]:
+        """Classifies an image, and draws each step and layer that led to the result."""
 
     @_abc_1.abstractmethod
     def ListModels(

@@ -1,0 +1,50 @@
+"""The scores and thresholds behind a status, as numbers and in words."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit_engine.decision import decide, softmax
+from inkdigit_engine.explanation import Decision, Score, share
+from inkdigit_engine.model_file import Calibration, ModelSpec
+from inkdigit_engine.result import Result, Status
+
+MOST_SCORES = 12
+
+
+def decision_of(logits: NDArray[np.floating], spec: ModelSpec) -> Decision:
+    calibration = spec.calibration or Calibration()
+    row = decide(logits, spec)[0][0]
+    ranks = np.argsort(-row, kind="stable")[:MOST_SCORES]
+    none = float(softmax(logits, calibration.temperature)[0, -1])
+    return Decision(
+        tuple(Score(spec.labels[rank], float(row[rank])) for rank in ranks),
+        calibration.sure,
+        spec.calibration is not None,
+        none if spec.output.rejects else None,
+        calibration.reject if spec.output.rejects else None,
+    )
+
+
+def reason_for(result: Result, decision: Decision | None) -> str:
+    if decision is None:
+        return "Nothing stood out from the paper as writing, so the network was not run."
+    best, none = decision.scores[0], decision.none or 0
+    if math.isnan(best.probability):
+        return "The network's scores are not numbers. Look for the first layer that says so."
+    if result.status is Status.REJECTED:
+        return (
+            f'"None of the labels" scored {share(none)}, and this model rejects an image from '
+            f"{share(decision.rejected_from or 0)}. The likeliest label was {best.label}."
+        )
+    reason = (
+        f"The label {best.label} scored {share(best.probability)}, "
+        f"{'which reaches' if result.status is Status.SURE else 'short of'} "
+        f"the {share(decision.sure_from)} from which this model is sure."
+    )
+    if result.status is Status.SURE:
+        return reason
+    rivals = [(score.probability, f"The label {score.label}") for score in decision.scores[1:]]
+    probability, rival = max([*rivals, (none, '"None of the labels"')])
+    return f"{reason} {rival} scored {share(probability)}."
