@@ -14,7 +14,7 @@ def closed(ink: Pixels, radius: int) -> Pixels:
     """Return light ink closed with a disk, as if on endless paper, so that none is removed."""
     rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
     disk = (rows**2 + columns**2 <= radius**2).astype(np.uint8)
-    padded = cv2.copyMakeBorder(ink, *[radius] * 4, cv2.BORDER_CONSTANT, value=0)
+    padded = cv2.copyMakeBorder(ink, radius, radius, radius, radius, cv2.BORDER_CONSTANT, value=0)
     whole = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, disk)
     return np.asarray(whole[radius : radius + ink.shape[0], radius : radius + ink.shape[1]])
 

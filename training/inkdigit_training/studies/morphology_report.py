@@ -78,9 +78,11 @@ def _confusions(answers: Answers) -> Figure:
 
 
 def _radii(tiles: Pixels) -> Figure:
-    """Draw the digit that every radius changes most, with the added ink in colour."""
+    """Draw a digit that every radius changes, with the added ink in colour."""
     by_digit = (tiles > 0).reshape(-1, len(RADII), *tiles.shape[1:])
-    versions = by_digit[np.diff(by_digit.sum(axis=(2, 3))).min(axis=1).argmax()]
+    least_added = np.diff(by_digit.sum(axis=(2, 3))).min(axis=1)
+    # The digits that change most of all are scrawls.
+    versions = by_digit[least_added.argsort(kind="stable")[len(by_digit) * 99 // 100]]
     palette = np.array([(255, 255, 255), (230, 110, 20), (0, 0, 0)], np.uint8)
     figure = Figure(figsize=(6.6, 1.9), layout="constrained")
     for panel, radius, ink in zip(figure.subplots(1, len(RADII)), RADII, versions, strict=True):
