@@ -5,7 +5,10 @@ import pytest
 from inkdigit_engine.decode import decode
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.preprocessing import preprocessing_for
+from inkdigit_engine.strokes import find_strokes
+from inkdigit_engine.strokes.features import feature_tile
 from tests.drawing import draw_digit
+from tests.engine.strokes.shapes import line, ring
 
 STROKES = Input("strokes")
 
@@ -49,3 +52,10 @@ def test_tile_has_the_size_that_the_model_asks_for(width, height):
     tile = features(draw_digit(3), Input("strokes", width=width, height=height))
     assert tile.shape == (height, width)
     assert tile.any()
+
+
+def test_version_1_still_gives_the_features_that_stored_models_learnt_from():
+    tile = np.maximum(ring(6), line(20 + 13j, 16 + 26j))
+    means = feature_tile(find_strokes(tile), 28, 28).reshape(4, 7, 4, 7).mean(axis=(1, 3))
+    released = [[71, 54, 50, 70], [71, 50, 51, 71], [71, 55, 58, 74], [28, 30, 24, 28]]
+    assert means == pytest.approx(np.array(released), abs=1)

@@ -10,23 +10,7 @@ from hypothesis.extra.numpy import arrays
 from inkdigit_engine.strokes import find_strokes
 from inkdigit_engine.strokes.features import feature_tile
 from inkdigit_engine.strokes.pictures import stage_pictures
-
-ROWS, COLUMNS = np.indices((28, 28))
-PLACES = COLUMNS + 1j * ROWS
-CENTRE = 13.5 + 13.5j
-
-
-def inked(distances, width):
-    return (255 * np.clip(width / 2 + 0.5 - distances, 0, 1)).astype(np.uint8)
-
-
-def line(start, end, width=3):
-    share = np.clip(((PLACES - start) / (end - start)).real, 0, 1)
-    return inked(abs(PLACES - start - share * (end - start)), width)
-
-
-def ring(radius, width=3):
-    return inked(abs(abs(PLACES - CENTRE) - radius), width)
+from tests.engine.strokes.shapes import CENTRE, line, ring
 
 
 @pytest.mark.parametrize("degrees", range(0, 150, 13))
