@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from inkdigit_engine import model_file
 from inkdigit_engine.catalog import BUILT_IN
 
-SERVE = [sys.executable, "-c", "from inkdigit_server.cli import serve; serve()"]
+SERVE = [sys.executable, "-m", "inkdigit", "serve"]
 PATIENCE = 120
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or POSIX signals")

@@ -16,14 +16,13 @@ from inkdigit.read_settings import ReadSettings, read_question
 from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import Reading
 from inkdigit_engine.result import ModelInfo, Result
+from inkdigit_engine.shell.environment import MODEL_VARIABLE
 from inkdigit_engine.work.items import Answer, Item, size_of
 from inkdigit_engine.work.listing import ModelList
 from inkdigit_engine.work.pipeline import Pipeline
 from inkdigit_engine.work.questions import Classify, Explain, Question
 
 ModelChoice: TypeAlias = str | os.PathLike[str] | None
-
-MODEL_VARIABLE = "INKDIGIT_MODEL"
 
 
 class Client:

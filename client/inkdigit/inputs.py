@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union
 
 from inkdigit_engine.errors import ImageError
+from inkdigit_engine.limits import check_bytes
 from inkdigit_engine.result import Cause, Failure
 from inkdigit_engine.work.items import File, Item, file_failure, size_of
 
@@ -35,18 +36,13 @@ def to_item(image: Any, max_bytes: int) -> Item:
     """Pixels are copied now, because a camera loop will reuse its buffer for the next frame."""
     try:
         item = _unchecked_item(image, max_bytes)
+        check_bytes(size_of(item), max_bytes)
     except ImageError as error:
         return error.failure
     except OSError as error:
         return file_failure(error)
     except ValueError as error:
         return Failure(Cause.UNREADABLE, f"The file can't be opened: {error}.")
-    if size_of(item) > max_bytes:
-        return Failure(
-            Cause.TOO_LARGE,
-            f"The file is over the limit of {max_bytes // 2**20} MiB. "
-            "Save it as a JPEG, or at a lower resolution.",
-        )
     return item
 
 

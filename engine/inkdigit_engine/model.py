@@ -27,7 +27,12 @@ class Model:
         """The file's bytes, so that worker processes agree whatever becomes of the file."""
         self.spec = spec = read_spec(parse_graph(content))
         self.info = ModelInfo(
-            name, version_of(content), spec.labels, spec.calibration is not None, spec.description
+            name,
+            version_of(content),
+            spec.labels,
+            spec.calibration is not None,
+            spec.description,
+            spec.output.rejects,
         )
         self._batch_size = max(1, _BATCH_PIXELS // (spec.input.width * spec.input.height))
         self._session = Session(content)

@@ -62,3 +62,5 @@ class ModelInfo(Struct, frozen=True):
     labels: tuple[str, ...]
     calibrated: bool
     description: str = ""
+    rejects: bool = False
+    """Whether it can answer that ink is none of its labels."""

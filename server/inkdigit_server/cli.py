@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from inkdigit_engine.cores import usable_cores
-from inkdigit_engine.errors import InkdigitError, UnknownModelError
+from inkdigit_engine.errors import UnknownModelError
+from inkdigit_engine.shell.environment import MODEL_VARIABLE
 from inkdigit_proto.transport import DEFAULT_PORT
 from inkdigit_server.settings import DEFAULT_GRACE_SECONDS, DEFAULT_HOST, DEFAULT_QUEUE_MIB
 
@@ -32,7 +33,7 @@ from inkdigit_server.settings import DEFAULT_GRACE_SECONDS, DEFAULT_HOST, DEFAUL
 )
 @click.option(
     "--default-model",
-    envvar="INKDIGIT_MODEL",
+    envvar=MODEL_VARIABLE,
     show_envvar=True,
     metavar="NAME",
     help="The model for requests that name none.",
@@ -86,5 +87,3 @@ def serve(
         )
     except UnknownModelError as error:
         raise click.BadParameter(str(error), param_hint="--default-model") from None
-    except InkdigitError as error:
-        raise click.ClickException(str(error)) from None

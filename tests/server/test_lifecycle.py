@@ -28,7 +28,7 @@ def test_it_listens_on_loopback_by_default(server):
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 def test_a_second_server_on_the_port_refuses_to_start(server, host):
     run = failed_start("--host", host, "--grpc-port", server.port)
-    assert run.returncode == 1
+    assert run.returncode == 2
     assert f"Can't listen on {server.address}" in run.stderr
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from inkdigit import ServerError
-from inkdigit.cli.escaping import escape
 from inkdigit.cli.exits import Exit
 from inkdigit_engine.errors import InkdigitError
+from inkdigit_engine.shell.escaping import escape
 
 ENTRY_POINTS = "inkdigit.commands"
 

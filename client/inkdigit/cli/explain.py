@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from inkdigit.cli.escaping import escape
 from inkdigit.cli.exits import Exit
 from inkdigit.cli.explain_folder import write_folder
 from inkdigit.cli.options import client_options, open_client
 from inkdigit.cli.output import legible_stdout
 from inkdigit.cli.rows import DigitRow
+from inkdigit_engine.shell.escaping import escape
 
 
 @click.command()

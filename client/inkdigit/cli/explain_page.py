@@ -5,12 +5,12 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise
 
-from inkdigit.cli.escaping import escape
 from inkdigit.cli.rows import DigitRow
 from inkdigit_engine.explanation import Decision, Explanation, Layer, Picture, share
 from inkdigit_engine.result import Status
+from inkdigit_engine.shell.escaping import escape
 
 SIGNATURE = '<!doctype html>\n<html lang="en" data-inkdigit-explanation>\n'
 
@@ -20,8 +20,8 @@ _GLANCE = {
         "If not, turn or crop it. A box marks what was read.",
     ),
     "writing": (
-        "Is the whole digit in the box, and no more?",
-        "Red marks were left out. The steps below show where a stroke was lost or a mark was kept.",
+        "Is just the whole digit in the box?",
+        "Marks in red were left out. The steps below show where a stroke was lost or a line kept.",
     ),
     "dust": ("Is this the digit?", "It was taken for dust. Crop the image, or move closer."),
     "input": (
@@ -99,9 +99,10 @@ def _section(anchor: str, title: str, about: str, parts: Iterator[str]) -> str:
 
 def _glance(explanation: Explanation) -> Iterator[str]:
     steps = explanation.steps
-    # The writing may be chosen in several views. The choice that counted leads straight to the ink.
-    for step, following in zip_longest(steps, steps[1:]):
-        if step.name == "writing" and following.name != "ink":
+    # Writing may be chosen in several views. The widest that counted shows most of what was lost.
+    widest = next((step for step, then in pairwise(steps) if then.name in ("closer", "ink")), None)
+    for step in steps:
+        if step.name == "writing" and step is not widest:
             continue
         if step.name == "input" and explanation.preprocessing == "strokes":
             yield _figure(step.png, *_FEATURES)
@@ -161,7 +162,7 @@ def _bar(label: str, probability: float, threshold: tuple[str, float] | None = N
     tick = legend = ""
     if threshold:
         tick = f'<i style="left:{threshold[1]:.2%}"></i>'
-        legend = f"<small>{threshold[0]} from {share(threshold[1])}</small>"
+        legend = f"<small>{threshold[0]} from {threshold[1]:.2%}</small>"
     return (
         f'<tr><th>{_text(label)}</th><td><div class="bar" style="--share:{probability:.2%}">'
         f"{tick}</div>{legend}</td><td>{share(probability)}</td></tr>"

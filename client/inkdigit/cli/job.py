@@ -10,19 +10,19 @@ from pathlib import Path
 import click
 
 from inkdigit import Client
-from inkdigit.cli.escaping import escape
 from inkdigit.cli.exits import CommandError, Exit
 from inkdigit.cli.formats import choose_format
 from inkdigit.cli.output import has_content, row_writer
-from inkdigit.cli.progress import tracked
 from inkdigit.cli.report import Report
 from inkdigit.cli.resume import finished_rows
 from inkdigit.cli.rows import Reader, Row
 from inkdigit.cli.suggest import suggest_model
 from inkdigit.cli.summary import Tally, count_of, describe_counts, describe_errors, describe_skipped
-from inkdigit.cli.walk import expand, walk
 from inkdigit.cli.worklist import Worklist
 from inkdigit_engine.result import ModelInfo
+from inkdigit_engine.shell.escaping import escape
+from inkdigit_engine.shell.progress import tracked
+from inkdigit_engine.shell.walk import expand, walk
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 import msgspec
 
-from inkdigit.cli.escaping import escape
 from inkdigit.cli.options import client_options, open_client
 from inkdigit.cli.output import legible_stdout
 from inkdigit_engine.result import ModelInfo
+from inkdigit_engine.shell.escaping import escape
 
 
 @click.command("models")

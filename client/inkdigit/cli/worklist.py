@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from inkdigit.cli.rows import Reader, Row
-from inkdigit.cli.walk import Found, identities, natural_key
+from inkdigit_engine.shell.walk import Found, identities, natural_key
 
 _TO_DO = "FROM found WHERE NOT skipped AND identity NOT IN done"
 

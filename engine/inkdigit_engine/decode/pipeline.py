@@ -10,9 +10,9 @@ from inkdigit_engine.decode.memory import ImageSource
 from inkdigit_engine.decode.raster import PageReaders, Raster
 from inkdigit_engine.decode.refusals import check_page_count, check_single, failed
 from inkdigit_engine.errors import ImageError
-from inkdigit_engine.limits import MAX_IMAGE_BYTES
+from inkdigit_engine.limits import check_bytes
 from inkdigit_engine.page import Page
-from inkdigit_engine.result import Cause, Failure
+from inkdigit_engine.result import Failure
 
 _PAGED = ("HEIC", "PDF", "TIFF")
 
@@ -59,12 +59,7 @@ def decode_pages(image: ImageSource, max_side: int) -> Iterator[Page | Failure]:
 
 
 def _kind_of(data: bytes) -> str:
-    if len(data) > MAX_IMAGE_BYTES:
-        raise ImageError(
-            Cause.TOO_LARGE,
-            f"The file is over the limit of {MAX_IMAGE_BYTES // 2**20} MiB. "
-            "Save it as a JPEG, or at a lower resolution.",
-        )
+    check_bytes(len(data))
     return format_of(data)
 
 

@@ -7,11 +7,14 @@ import time
 from contextlib import suppress
 from typing import IO, Any
 
+from inkdigit_engine.shell.environment import silence_decoders
+
 
 def main() -> None:
     # A service manager signals every process at once, while the parent still has work to finish.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    silence_decoders()
     threading.Thread(target=_die_with_parent, args=[os.getppid()], daemon=True).start()
     with (
         suppress(EOFError, BrokenPipeError),

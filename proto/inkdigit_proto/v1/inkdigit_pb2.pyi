@@ -1023,6 +1023,7 @@ class ModelInfo(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     CALIBRATED_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
+    REJECTS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     version: _builtins.str
     """A hash of the model's file. It changes whenever the file does."""
@@ -1031,6 +1032,8 @@ class ModelInfo(_message.Message):
     network's raw scores, which tend to be too high.
     """
     description: _builtins.str
+    rejects: _builtins.bool
+    """Whether it can answer that ink is none of its labels."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Every label that the model can give."""
@@ -1043,10 +1046,11 @@ class ModelInfo(_message.Message):
         labels: _abc.Iterable[_builtins.str] | None = ...,
         calibrated: _builtins.bool = ...,
         description: _builtins.str = ...,
+        rejects: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["calibrated", b"calibrated", "description", b"description", "labels", b"labels", "name", b"name", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calibrated", b"calibrated", "description", b"description", "labels", b"labels", "name", b"name", "rejects", b"rejects", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

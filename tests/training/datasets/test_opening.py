@@ -45,12 +45,13 @@ def test_image_without_a_suffix_is_found_by_its_content(tmp_path):
 
 @posix_names
 def test_link_loops_and_names_that_are_not_text_cost_nothing(tmp_path):
-    touch(tmp_path, os.fsdecode(b"1/caf\xe9\x1b.png"))
+    (tmp_path / "1").mkdir()
+    (tmp_path / os.fsdecode(b"1/caf\xe9\x1b.png")).write_bytes(encode(draw_digit(1)))
     (tmp_path / "1" / "up").symlink_to(tmp_path)
     (tmp_path / "1" / "self.png").symlink_to("self.png")
-    dataset = open_dataset(tmp_path)
-    assert pairs(dataset.samples) == [(r"1/caf\udce9\x1b.png", "1")]
-    assert set(reasons(dataset)) == {"1/up/", "1/self.png"}
+    dataset = prepared(open_dataset(tmp_path))
+    assert pairs(dataset.samples) == [(r"1/caf\x{e9}\x{1b}.png", "1")]
+    assert set(reasons(dataset)) == {"1/self.png"}
 
 
 @pytest.mark.parametrize(("folders", "test"), [("train val", "val"), ("train val Test", "Test")])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from inkdigit_engine.shell.environment import MODEL_HELP, MODEL_VARIABLE
 from inkdigit_training.cli.outputs import (
     FILE,
     check_destination,
@@ -20,8 +21,8 @@ _JSON_START = b'{\n  "model": {\n    "name":'
 @click.option(
     "-m",
     "--model",
-    envvar="INKDIGIT_MODEL",
-    help="A name from `inkdigit models`, or an .onnx file. INKDIGIT_MODEL sets the default.",
+    envvar=MODEL_VARIABLE,
+    help=MODEL_HELP,
 )
 @click.option(
     "--models",
@@ -57,11 +58,11 @@ def evaluate(
     import msgspec
 
     from inkdigit_engine.catalog import Catalog
+    from inkdigit_engine.shell.progress import counting
     from inkdigit_training.datasets import open_dataset
     from inkdigit_training.evaluation import Part, read_all, summarise
     from inkdigit_training.evaluation.page import SIGNATURE, render_page
     from inkdigit_training.evaluation.terminal import summary_lines
-    from inkdigit_training.progress import counting
 
     json_only = json_file == Path("-")
     if json_file and not json_only:

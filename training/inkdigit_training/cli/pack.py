@@ -47,11 +47,11 @@ def pack(
     DATA is a folder with a folder for each label, a folder with a labels file, a labels file,
     IDX files, a packed file, `mnist` or `bhdd`.
     """
+    from inkdigit_engine.shell.progress import counting
     from inkdigit_training.datasets import open_dataset
     from inkdigit_training.datasets.contact_sheet import contact_sheet
     from inkdigit_training.datasets.packed import MANIFEST, write_packed
     from inkdigit_training.datasets.packing import ready_to_pack
-    from inkdigit_training.progress import counting
 
     if output.suffix.lower() != ".zip":
         raise click.UsageError("A packed file is a ZIP archive. End its name in .zip.")

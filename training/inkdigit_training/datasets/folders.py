@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from inkdigit_engine.shell.escaping import escape
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
-from inkdigit_training.datasets.labels import printable, tidy
+from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.listing import Listing
 
 _TEST = frozenset({"test", "testing"})
@@ -25,14 +26,14 @@ def read_label_folders(root: Path, listing: Listing) -> Dataset:
     for name in listing.images:
         *folders, _ = name.split("/")
         if len(folders) > depth:
-            sample = Sample(printable(name), tidy(folders[depth]), root / name)
+            sample = Sample(escape(name), tidy(folders[depth]), root / name)
             (test if folders[0].lower() in held else samples).append(sample)
         else:
-            skipped.append(Skipped(printable(name), "It is not in a label's folder."))
+            skipped.append(Skipped(escape(name), "It is not in a label's folder."))
     if not samples:
         samples, test = test, []
     return Dataset(name_of(root), tuple(samples), tuple(test), skipped=tuple(skipped))
 
 
 def name_of(folder: Path) -> str:
-    return printable(folder.resolve().name)
+    return escape(folder.resolve().name)

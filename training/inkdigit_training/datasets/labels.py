@@ -1,22 +1,17 @@
 """How labels are spelt, ordered and matched with a model's."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from inkdigit_engine.shell.escaping import escape_once
+
 # East Asian keyboards type these for 0 to 9.
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９", "0123456789")
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
     """Return the one spelling of a label. macOS stores accents apart from letters."""
-    return printable(unicodedata.normalize("NFC", text.strip()).translate(_FULL_WIDTH))
-
-
-def printable(text: str) -> str:
-    """Return text that is valid UTF-8 and can't steer a terminal, as a file's name need not be."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return escape_once(unicodedata.normalize("NFC", text.strip()).translate(_FULL_WIDTH))
 
 
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:

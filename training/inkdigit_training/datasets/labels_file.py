@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from inkdigit_engine.shell.escaping import escape, escape_once
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
 from inkdigit_training.datasets.folders import name_of
-from inkdigit_training.datasets.labels import printable, tidy
+from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.listing import Listing, list_images
 from inkdigit_training.datasets.locating import Locator, folded_name
 from inkdigit_training.datasets.tables import Row, Table, read_table
@@ -38,23 +39,23 @@ def read_labels_file(path: Path, listing: Listing | None = None) -> Dataset:
         found = locator.find(written) if written else []
         listed.update(folded_name(str(image)) for image in found)
         if fault := _fault(table, row, label, found):
-            name = printable(written or path.name)
-            skipped.append(Skipped(name, printable(f"{path.name}, line {row.line}: {fault}")))
+            name = escape_once(written or path.name)
+            skipped.append(Skipped(name, escape(f"{path.name}, line {row.line}: {fault}")))
         else:
             lines.setdefault(found[0], {}).setdefault(label, row.line)
 
     samples = []
     for image, said in lines.items():
-        name = printable((image.relative_to(root) if root in image.parents else image).as_posix())
+        name = escape((image.relative_to(root) if root in image.parents else image).as_posix())
         if len(said) == 1:
             samples.append(Sample(name, next(iter(said)), image))
         else:
             claims = " but ".join(f"line {line} says {label}" for label, line in said.items())
-            skipped.append(Skipped(name, f"{printable(path.name)}: {claims}. Keep one."))
+            skipped.append(Skipped(name, f"{escape(path.name)}: {claims}. Keep one."))
     if listing:
-        skipped += [item for item in listing.skipped if item.name != printable(path.name)]
+        skipped += [item for item in listing.skipped if item.name != escape(path.name)]
         skipped += [
-            Skipped(printable(name), f"It is not in {printable(path.name)}.")
+            Skipped(escape(name), f"It is not in {escape(path.name)}.")
             for name in listing.images
             if folded_name(str(root / name)) not in listed
         ]

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from inkdigit_engine.decode.formats import SUFFIXES
+from inkdigit_engine.shell.escaping import unescape
 from inkdigit_training.datasets.listing import Listing
 
 # A spreadsheet turns the name `007` into 7, and pandas turns that into 7.0.
@@ -24,7 +25,7 @@ class Locator:
 
     def find_as_written(self, written: str) -> list[Path]:
         """Return the file that the name leads straight to, if there is one."""
-        name = written.replace("\\", "/")
+        name = unescape(written).replace("\\", "/")
         # `inkdigit classify` writes paths from where it ran, wherever its output goes.
         for folder in (self._root, Path.cwd()) if "/" in name else (self._root,):
             if os.path.isfile(folder / name):  # noqa: PTH113 (Path raises for overlong names)
@@ -35,7 +36,8 @@ class Locator:
         """Return the images that fit best. More than one means that the name is ambiguous."""
         if found := self.find_as_written(written):
             return found
-        parts = [part for part in re.split(r"[/\\]", folded_name(written)) if part not in ("", ".")]
+        name = unescape(written)
+        parts = [part for part in re.split(r"[/\\]", folded_name(name)) if part not in ("", ".")]
         whole, endings = self._index
         # The name may hold more folders than lie below the root, as a full path from another
         # machine does, or fewer. Its folders must never differ: `3/a.png` is not `5/a.png`.

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from inkdigit_engine.decode.formats import SUFFIXES
 from inkdigit_engine.model_file import Source
+from inkdigit_engine.shell.walk import is_hidden
 from inkdigit_training.datasets.dataset import Dataset
 from inkdigit_training.datasets.downloads import fetch, holds
 from inkdigit_training.datasets.folders import name_of, read_label_folders, top_folders
 from inkdigit_training.datasets.idx_files import is_idx_images, read_idx_files
 from inkdigit_training.datasets.labels_file import TABLE_SUFFIXES, read_labels_file
-from inkdigit_training.datasets.listing import Listing, is_hidden, list_images
+from inkdigit_training.datasets.listing import Listing, list_images
 from inkdigit_training.datasets.packed import MANIFEST, read_packed
 from inkdigit_training.datasets.published import FILES, PUBLISHED, Published
 from inkdigit_training.errors import DataError

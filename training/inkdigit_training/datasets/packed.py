@@ -17,8 +17,9 @@ from inkdigit_engine.decode import decode
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.model_file import Source
 from inkdigit_engine.page import Pixels
+from inkdigit_engine.shell.escaping import escape, escape_once
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
-from inkdigit_training.datasets.labels import printable, tidy
+from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.tiles import STANDARD, TileForm, tile_form
 from inkdigit_training.errors import DataError
 
@@ -110,17 +111,19 @@ def _read(path: Path, open_member: Callable[[str], BinaryIO]) -> Dataset:
     as_served = manifest.tiles == tile_form(STANDARD) and not manifest.black_and_white
     samples: list[Sample] = []
     test: list[Sample] = []
-    skipped = [Skipped(printable(item.name), printable(item.reason)) for item in manifest.skipped]
+    skipped = [
+        Skipped(escape_once(item.name), escape_once(item.reason)) for item in manifest.skipped
+    ]
     for index, entry in enumerate(manifest.samples):
-        member, name = _member(index, entry), printable(entry.name)
+        member, name = _member(index, entry), escape_once(entry.name)
         try:
             tile = _tile(read(f"tiles/{member}")) if as_served else None
             sample = Sample(name, tidy(entry.label), read(f"crops/{member}"), tile)
         except (DataError, ImageError) as error:
-            skipped.append(Skipped(name, printable(str(error))))
+            skipped.append(Skipped(name, escape(str(error))))
         else:
             (test if entry.test else samples).append(sample)
-    name = printable(manifest.name)
+    name = escape_once(manifest.name)
     return Dataset(name, tuple(samples), tuple(test), manifest.sources, tuple(skipped))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inkdigit_engine.result import Status
-from inkdigit_training.datasets.labels import printable
+from inkdigit_engine.shell.escaping import escape_once
 from inkdigit_training.evaluation.figures import Evaluation, LabelFigures, Share
 from inkdigit_training.evaluation.reading import Reading
 
@@ -27,12 +27,12 @@ def legible(label: str) -> str:
     """Return the label, with its value for those who can't read or display its script."""
     if label.isdecimal() and not label.isascii():
         return f"{label} ({''.join(str(int(digit)) for digit in label)})"
-    return printable(label)
+    return escape_once(label)
 
 
 def title(evaluation: Evaluation) -> str:
     model, part = evaluation.model, "the test split of " if evaluation.part == "test" else ""
-    return printable(f"{model.name} ({model.version}) on {part}{evaluation.dataset}")
+    return escape_once(f"{model.name} ({model.version}) on {part}{evaluation.dataset}")
 
 
 def headlines(evaluation: Evaluation) -> Iterator[tuple[str, str, str]]:
@@ -85,7 +85,7 @@ def confusion(evaluation: Evaluation, most: int) -> tuple[list[str], list[list[i
     statuses = [status for status in Status if any(status in row.unread for row in rows)]
     if max(len(rows), len(labels)) > most:
         return None
-    return [*map(printable, labels), *statuses], [
+    return [*map(escape_once, labels), *statuses], [
         [row.read_as.get(label, 0) for label in labels]
         + [row.unread.get(status, 0) for status in statuses]
         for row in rows

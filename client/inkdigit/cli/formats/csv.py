@@ -8,9 +8,9 @@ from operator import attrgetter
 
 import msgspec
 
-from inkdigit.cli.escaping import escape, unescape
 from inkdigit.cli.formats.base import Format
 from inkdigit.cli.rows import Row
+from inkdigit_engine.shell.escaping import escape, unescape
 
 # A lone sign or a signed number is no formula. The apostrophe is here so that ours can be undone.
 _FORMULA = re.compile(r"(?![=+@-][\d.]*$)\s*[=+@'-]")

@@ -1,8 +1,8 @@
 """Columns for people to read. The path comes last, so that rows line up as they stream."""
 
-from inkdigit.cli.escaping import escape
 from inkdigit.cli.formats.base import Format
 from inkdigit.cli.rows import Row, percent
+from inkdigit_engine.shell.escaping import escape
 
 _COLUMNS = "{:<8}  {:<6}  {:>10}  {}"
 

@@ -8,12 +8,12 @@ from importlib.resources import files
 from itertools import groupby, starmap
 from typing import TextIO
 
-from inkdigit.cli.escaping import escape
-from inkdigit.cli.progress import tracked
 from inkdigit.cli.report.picture import picture_of
 from inkdigit.cli.rows import Row, percent
 from inkdigit.cli.summary import describe_counts
 from inkdigit_engine.result import ModelInfo, Status
+from inkdigit_engine.shell.escaping import escape
+from inkdigit_engine.shell.progress import tracked
 
 PAGE_SIZE = 120
 # Decoding lets go of the GIL. More threads would only hold more photos in memory at once.

@@ -6,15 +6,19 @@ A byte that is not text, or that belongs to a control character, is written as `
 import os
 import re
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # The braces keep escapes apart from Windows paths such as `scans\x12.png`.
-_UNSAFE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]|\\(?=x\{[0-9a-f]{2}\})"
-)
+_UNSAFE = re.compile(_CONTROL.pattern + r"|\\(?=x\{[0-9a-f]{2}\})")
 _ESCAPE = re.compile(rb"\\x\{([0-9a-f]{2})\}")
 
 
 def escape(text: str) -> str:
     return _UNSAFE.sub(_escaped, text)
+
+
+def escape_once(text: str) -> str:
+    """Like `escape`, for text that may have been escaped already."""
+    return _CONTROL.sub(_escaped, text)
 
 
 def unescape(text: str) -> str:

@@ -8,12 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from inkdigit.cli.exits import CommandError
 from inkdigit_engine.decode.formats import SUFFIXES, format_of
-from inkdigit_engine.errors import ImageError
+from inkdigit_engine.errors import ImageError, InkdigitError
 
-# Where macOS archives and Synology drives keep their own copies and thumbnails.
-_SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir"})
+# Where macOS archives, Synology drives and Windows keep their own copies and thumbnails.
+_SYSTEM_NAMES = frozenset({"__macosx", "@eadir", "thumbs.db", "desktop.ini"})
 _SIGNATURE_BYTES = 64
 _NUMBER = re.compile(r"\d+")
 
@@ -37,7 +36,7 @@ def expand(arguments: Iterable[str]) -> list[str]:
         matches = [] if os.path.lexists(argument) else glob.glob(pattern, recursive=True)
         paths += sorted(matches, key=natural_key) or [argument]
     if not any(map(os.path.lexists, paths)):
-        raise CommandError(f"{paths[0]}: there is no such file or folder.")
+        raise InkdigitError(f"{paths[0]}: there is no such file or folder.")
     return paths
 
 
@@ -65,6 +64,10 @@ def identities() -> Callable[[str], str]:
         return real(folder) + os.path.normcase(name)
 
     return identity_of
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _SYSTEM_NAMES
 
 
 def natural_key(path: str) -> str:
@@ -95,7 +98,7 @@ def _tree(argument: int, root: str, seen: set[str]) -> Iterator[Found]:
                     identity = real + os.path.normcase(entry.name)
                     if not _is_folder(entry):
                         yield Found(argument, path, identity, not _is_worth_trying(entry))
-                    elif entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+                    elif is_hidden(entry.name):
                         yield Found(argument, path + os.sep, identity + os.sep, skipped=True)
                     elif not (entry.is_symlink() or os.name == "nt"):  # A junction is no symlink.
                         folders.append((path, identity + os.sep))
