@@ -6,79 +6,92 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from inkdigit_engine.decision import softmax
+from inkdigit_engine.model_file import Calibration
+from inkdigit_engine.page import Pixels
 from inkdigit_training.examples import Examples, joined
-from inkdigit_training.fitting import Schedule
+from inkdigit_training.fitting import Schedule, predict
 from inkdigit_training.jitter import Jitter
 from inkdigit_training.lessons import repeated, varied
+from inkdigit_training.networks.cascade import Cascade
 from inkdigit_training.rehearsal import rehearsal
 from inkdigit_training.students import Student, can_be_redrawn
 
 _TILES_A_LABEL = 900
 _LEAST_TILES = 4000
 _MOST_TILES = 150_000
-# Fine-tuning draws this share as many tiles, and rehearses this many for each of them.
-_TUNING_SHARE = 0.25
-_REHEARSED = 3
-_SMOOTHING = 0.002
+# Fine-tuning draws this share as many tiles of the new images, and this many for each old label.
+_TUNING_SHARE = 0.2
+_REHEARSED_A_LABEL = 700
+# It also varies them less: at full variety a third of one writer's digits became other digits.
+_TUNING_VARIETY = 0.35
+# The lead, in calibrated logits, that fine-tuning gives to the right label. Enough to be sure.
+_LEAD = 8
 
 
 @dataclass(frozen=True)
 class Course:
     examples: Examples
-    soft_targets: NDArray[np.float32] | None = None
+    logits: NDArray[np.float32] | None = None
+    """What fine-tuning aims for."""
+
+    def __add__(self, other: "Course") -> "Course":
+        examples = joined([self.examples, other.examples])
+        if self.logits is None or other.logits is None:
+            return Course(examples)
+        return Course(examples, np.concatenate([self.logits, other.logits]))
 
 
 def schedule_for(student: Student) -> Schedule:
     if student.teacher is None:
-        return student.schedule or Schedule(4, 128, smoothing=_SMOOTHING, augment=Jitter())
-    adds_labels = student.spec.labels != student.teacher.spec.labels
-    # No jitter: the teacher's answers are for the tiles as they are.
+        return student.schedule or Schedule(4, 128, smoothing=0.002, augment=Jitter())
+    # No jitter: the logits to aim for are those of the tiles as they are.
     return Schedule(
-        epochs=4 if adds_labels else 2,
+        epochs=4 if student.added else 2,
         batch_size=64,
-        learning_rate=0.001 if adds_labels else 0.0002,
+        learning_rate=0.001 if student.added else 0.0001,
         optimiser="adam",
         weight_decay=0,
-        smoothing=0,
         frozen_statistics=True,
     )
 
 
-def lesson_for(student: Student, examples: Examples, share: float, rng: Generator) -> Examples:
-    """Return the examples and variants of them, as that share of a full lesson."""
-    spec = student.spec
+def course_on(student: Student, examples: Examples, share: float, rng: Generator) -> Course:
+    """Return the examples and variants of them, as that share of a full course."""
+    spec, tuning = student.spec, student.teacher is not None
     full = max(_TILES_A_LABEL * len(np.unique(examples.targets)), _LEAST_TILES)
-    share *= _TUNING_SHARE if student.teacher else 1
+    share *= _TUNING_SHARE if tuning else 1
     count = min(max(round(share * full), len(examples)), _MOST_TILES)
     if student.schedule or not can_be_redrawn(spec.input):
-        return repeated(examples, count)
-    # What is none of a teacher's labels comes with the rehearsal.
-    none = None if student.teacher else len(spec.labels)
-    return varied(examples, count, spec.input, none, rng)
+        lesson = repeated(examples, count)
+    elif tuning:
+        lesson = varied(examples, count, spec.input, rng, variety=_TUNING_VARIETY)
+    else:
+        lesson = varied(examples, count, spec.input, rng, none=len(spec.labels))
+    return Course(lesson, _corrected(student, lesson) if tuning else None)
 
 
-def course_for(student: Student, lesson: Examples, rng: Generator) -> Course:
-    """Return the lesson, with a rehearsal of the teacher's answers if there is a teacher."""
+def with_rehearsal(student: Student, course: Course, rng: Generator) -> Course:
+    """Add drawings on which a fine-tuned student is to answer just as it does now."""
     if student.teacher is None:
-        return Course(lesson)
-    old = student.teacher.spec.labels
-    added = student.spec.labels[len(old) :]
-    full = max(_REHEARSED * _TUNING_SHARE * _TILES_A_LABEL * len(old), len(lesson))
-    tiles = rehearsal(student.teacher, added, min(round(full), _MOST_TILES), rng)
-    taught = np.insert(softmax(student.teacher.logits(tiles)), [len(old)] * len(added), 0, axis=1)
-    return extended(
-        Course(Examples(tiles, taught.argmax(axis=1)), taught.astype(np.float32)), lesson
-    )
+        return course
+    count = max(_REHEARSED_A_LABEL * len(student.teacher.spec.labels), len(course.examples))
+    tiles = rehearsal(student.teacher, student.added, min(count, _MOST_TILES), rng)
+    logits = _answers(student, tiles)
+    return course + Course(Examples(tiles, logits.sum(axis=2).argmax(axis=1)), logits)
 
 
-def extended(course: Course, lesson: Examples) -> Course:
-    examples = joined([lesson, course.examples])
-    if course.soft_targets is None:
-        return Course(examples)
-    given = _as_probabilities(lesson, course.soft_targets.shape[1])
-    return Course(examples, np.concatenate([given, course.soft_targets], dtype=np.float32))
+def _corrected(student: Student, lesson: Examples) -> NDArray[np.float32]:
+    """Return the student's logits, changed no more than it takes to make them surely right."""
+    logits = _answers(student, lesson.tiles)
+    lead = _LEAD * (student.spec.calibration or Calibration()).temperature
+    peak = np.maximum(logits.max(axis=1), np.median(logits, axis=1) + lead)
+    corrected = np.minimum(logits, peak[:, None] - lead)
+    corrected[np.arange(len(lesson)), lesson.targets] = peak
+    return corrected.astype(np.float32)
 
 
-def _as_probabilities(examples: Examples, classes: int) -> NDArray[np.float64]:
-    return np.eye(classes)[examples.targets] * (1 - _SMOOTHING) + _SMOOTHING / classes
+def _answers(student: Student, tiles: Pixels) -> NDArray[np.float32]:
+    """Return logits of (tiles, classes, heads)."""
+    network = student.network
+    heads = (network.quick, network.deep) if isinstance(network, Cascade) else (network,)
+    return np.stack([predict(head, tiles, student.spec.input) for head in heads], axis=2)

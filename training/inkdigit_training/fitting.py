@@ -67,7 +67,7 @@ def fit(
 ) -> list[Epoch]:
     """Fit `network` in place, going on from `checkpoint` if it exists. Return every epoch.
 
-    `soft_targets` are probabilities to learn in place of the examples' own targets. A checkpoint
+    `soft_targets` are what to learn in place of the examples' own targets. A checkpoint
     from other data, settings or starting weights is refused, so seed torch before building the
     network. `spec` is kept in the checkpoint, which can then be exported with nothing stated.
     """

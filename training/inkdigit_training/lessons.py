@@ -24,7 +24,13 @@ _SOLID = 0.45
 
 
 def varied(
-    examples: Examples, count: int, wanted: Input, none: int | None, rng: Generator
+    examples: Examples,
+    count: int,
+    wanted: Input,
+    rng: Generator,
+    *,
+    variety: float = 1,
+    none: int | None = None,
 ) -> Examples:
     """Return ink tiles with about `count` new ones, in which every label has the same share.
 
@@ -34,9 +40,11 @@ def varied(
         target: [cropped(tile) for tile in examples.tiles[examples.targets == target]]
         for target in np.unique(examples.targets).tolist()
     }
-    draws: dict[int, Draw] = {target: partial(_reproportioned, own) for target, own in inks.items()}
+    draws: dict[int, Draw] = {
+        target: partial(_reproportioned, own, variety) for target, own in inks.items()
+    }
     ingredients = [
-        Ingredient(target, (1 - _NONE) / len(draws), pictured(draw, 1.2, photos=0.12))
+        Ingredient(target, (1 - _NONE) / len(draws), pictured(draw, 1.2 * variety, photos=0.12))
         for target, draw in draws.items()
     ]
     if none is not None:
@@ -74,12 +82,12 @@ def curves(strokes: Strokes) -> Strokes:
     return [spline(points) for points in strokes]
 
 
-def _reproportioned(inks: Sequence[Pixels], rng: Generator) -> Pixels:
+def _reproportioned(inks: Sequence[Pixels], variety: float, rng: Generator) -> Pixels:
     """Return one of the inks with some parts larger and some smaller: a short tail, a big loop."""
     ink = cropped(on_canvas(pick(inks, rng)))
     places = []
     for side in ink.shape[::-1]:
-        edges = np.append(0, rng.lognormal(0, _UNEVENNESS, 4).cumsum())
+        edges = np.append(0, rng.lognormal(0, variety * _UNEVENNESS, 4).cumsum())
         steps = np.linspace(0, edges[-1], side)
         places.append(np.interp(steps, edges, np.linspace(0, side - 1, 5)).astype(np.float32))
     across, down = np.meshgrid(*places)

@@ -28,3 +28,13 @@ class OneLabel:
 
     def right(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return (outputs.sum(2) if outputs.ndim == 3 else outputs).argmax(1) == targets
+
+
+@dataclass(frozen=True)
+class SameLogits(OneLabel):
+    """Soft targets are logits to match. Probabilities hide how far a sure answer has drifted."""
+
+    def loss(self, outputs: Tensor, goals: Tensor) -> Tensor:
+        if goals.is_floating_point():
+            return functional.mse_loss(outputs, goals.view_as(outputs))
+        return super().loss(outputs, goals)

@@ -45,7 +45,10 @@ def rehearsal(model: Classifier, added: Collection[str], count: int, rng: Genera
         Ingredient(0, 0.14, pictured(partial(draw_shape, foreign), photos=0.12)),
         *not_characters(own, 0, 0.14),
     ]
-    return synthesise(ingredients, count, model.spec.input, rng).tiles
+    tiles = synthesise(ingredients, count, model.spec.input, rng).tiles
+    # Blends lie between the labels, where the answers would otherwise be free to move.
+    first, second = tiles[rng.integers(len(tiles), size=(2, len(tiles) // 3))]
+    return np.concatenate([tiles, np.maximum(first, (second * 0.7).astype(np.uint8))])
 
 
 def _recalled(model: Classifier, columns: list[int], rng: Generator) -> list[list[Strokes]]:

@@ -32,6 +32,11 @@ class Student:
     teacher: Classifier | None = None
     """The model that it starts as, whose answers it must not forget."""
 
+    @property
+    def added(self) -> tuple[str, ...]:
+        """The labels that the teacher lacks."""
+        return self.spec.labels[len(self.teacher.spec.labels) :] if self.teacher else ()
+
 
 def new_student(name: str | None, labels: tuple[str, ...], images: int) -> Student:
     """Return the network of that name, or one that suits the number of images."""

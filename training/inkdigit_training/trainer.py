@@ -14,12 +14,13 @@ from inkdigit_engine.decision import STATUSES, decide
 from inkdigit_engine.model_file import Calibration, ModelSpec
 from inkdigit_engine.result import Status
 from inkdigit_training.calibration import ENOUGH_IMAGES, calibrate
-from inkdigit_training.courses import Course, course_for, extended, lesson_for, schedule_for
+from inkdigit_training.courses import Course, course_on, schedule_for, with_rehearsal
 from inkdigit_training.datasets import Dataset, Skipped, examples_for, prepared, split
 from inkdigit_training.errors import DataError, NetworkError
 from inkdigit_training.examples import Examples
 from inkdigit_training.export import check_destination, export
 from inkdigit_training.fitting import Epoch, Schedule, fingerprint, fit, predict
+from inkdigit_training.objective import SameLogits
 from inkdigit_training.students import Student, can_be_redrawn, new_student, student_from
 
 WORK_SUFFIX = ".training"
@@ -80,14 +81,14 @@ def train(
     on_step(f"Training on {len(training):,} images, and validating on {len(validation):,}")
 
     rng = np.random.default_rng(seed)
-    course = course_for(student, lesson_for(student, training, 1, rng), rng)
-    unseen = lesson_for(student, validation, _HELD_SHARE, rng)
+    course = with_rehearsal(student, course_on(student, training, 1, rng), rng)
+    unseen = course_on(student, validation, _HELD_SHARE, rng)
     schedule = schedule_for(student)
     schedule = replace(schedule, epochs=epochs or schedule.epochs, seed=seed)
 
     def teach(course: Course, held: Examples | None, schedule: Schedule) -> list[Epoch]:
         # Named for its run, so that a slip in one option doesn't cost another run its progress.
-        run = fingerprint(student.network, course.examples, course.soft_targets, (schedule, spec))
+        run = fingerprint(student.network, course.examples, course.logits, (schedule, spec))
         checkpoints.append(work_folder(output) / f"{run[:12]}.pt")
         if checkpoints[-1].exists():
             on_step(f"Resuming from {checkpoints[-1]}")
@@ -97,7 +98,8 @@ def train(
             held,
             schedule,
             wanted=spec.input,
-            soft_targets=course.soft_targets,
+            soft_targets=course.logits,
+            objective=SameLogits() if student.teacher else None,
             checkpoint=checkpoints[-1],
             spec=spec,
             on_epoch=on_epoch,
@@ -105,11 +107,11 @@ def train(
 
     checkpoints: list[Path] = []
     history = teach(course, validation, schedule)
-    spec = structs.replace(spec, calibration=_calibration(student, validation, unseen))
+    spec = structs.replace(spec, calibration=_calibration(student, validation, unseen.examples))
     tallies = {"validation": _tally(student, spec, validation)}
     if len(training) < _PLENTY_A_LABEL * len(np.unique(training.targets)):
         on_step("Learning the validation images too")
-        teach(extended(course, unseen), None, replace(schedule, epochs=-(-schedule.epochs // 2)))
+        teach(course + unseen, None, replace(schedule, epochs=-(-schedule.epochs // 2)))
     if test := examples_for(dataset.test, spec.input, spec.labels):
         tallies["test"] = _tally(student, spec, test)
 
@@ -122,7 +124,7 @@ def train(
         figures={f"{name} accuracy": one.right / one.images for name, one in tallies.items()},
     )
     check_destination(output, overwrite)
-    export(student.network, spec, rng.permutation(unseen.tiles), output)
+    export(student.network, spec, rng.permutation(unseen.examples.tiles), output)
     kept = checkpoints.pop() if keep_checkpoint else None
     for path in checkpoints:
         path.unlink(missing_ok=True)
