@@ -51,5 +51,5 @@ def _finer_half(images: list[Pixels]) -> list[Pixels]:
 
 
 RECIPE = LineRecipe(
-    "Numbers in Western digits", _DIGITS, _material, lines=250_000, width=24, epochs=3
+    "Numbers in Western digits", _DIGITS, _material, lines=250_000, width=24, epochs=2
 )
