@@ -1,6 +1,7 @@
 """`binary`, version 1: a tile's own pixels, cut at half strength, with nothing moved or mended.
 
-It is for models that measure in pixels. Only an image that is no tile has its ink found and scaled.
+It is for models that measure in pixels. An image that is no tile has its ink found and scaled, and
+keeps its grey levels, by which a model can tell that the pixels are not the original ones.
 """
 
 import cv2
@@ -15,13 +16,12 @@ from inkdigit_engine.result import Box
 def binary_tile(page: Page, wanted: Input) -> tuple[Pixels, Box] | None:
     own = _own_tile(page.pixels, wanted)
     if own is not None:
-        tile = _light_on_dark(_cut(own))
+        tile = _light_on_dark(binarise(own))
         left, top, width, height = cv2.boundingRect(tile)
         if width:
             step = page.width // wanted.width
             return tile, Box(left * step, top * step, width * step, height * step)
-    found = ink_tile(page, wanted)
-    return None if found is None else (_cut(found[0]), found[1])
+    return ink_tile(page, wanted)
 
 
 def _own_tile(pixels: Pixels, wanted: Input) -> Pixels | None:
@@ -35,7 +35,7 @@ def _own_tile(pixels: Pixels, wanted: Input) -> Pixels | None:
     return tile if tile.ndim == 2 else np.asarray(cv2.cvtColor(tile, cv2.COLOR_RGB2GRAY))
 
 
-def _cut(grey: Pixels) -> Pixels:
+def binarise(grey: Pixels) -> Pixels:
     # Between 127 and 128, so that a negative is cut into exactly the opposite pixels.
     return np.multiply(grey >= 128, 255, dtype=np.uint8)
 

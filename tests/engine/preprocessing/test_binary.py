@@ -60,9 +60,9 @@ def test_enlargement_by_whole_pixels_is_undone(broken_stroke):
 
 
 @pytest.mark.parametrize("size", [20, 96, 280])
-def test_any_other_image_has_its_ink_scaled_to_a_tile(size):
+def test_any_other_image_has_its_ink_scaled_to_a_grey_tile(size):
     tile, _ = prepare(draw_digit(7, size, pen=0.08))
-    assert np.unique(tile).tolist() == [0, 255]
+    assert len(np.unique(tile)) > 2
     assert 22 <= tile.any(axis=1).sum() <= 24
 
 

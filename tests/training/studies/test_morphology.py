@@ -11,7 +11,7 @@ from inkdigit_training.datasets import open_dataset
 from inkdigit_training.networks import closing_reference
 from inkdigit_training.studies.closings import ambiguous, ceiling, closings
 from inkdigit_training.studies.morphology import splits_of
-from tests.drawing import encode
+from tests.drawing import draw_digit, encode
 from tests.mnist_sample import mnist_sample, write_mnist_sample
 from tests.serving import running_server
 
@@ -23,7 +23,7 @@ def digits(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def examples():
-    return closings((mnist_sample()[0][:500] >= 128) * np.uint8(255))
+    return closings(mnist_sample()[0][:500])
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def test_no_digit_is_in_two_splits(digits):
 def test_study_writes_the_ceiling_of_its_split_its_pictures_and_a_model(digits, tmp_path):
     result = study("morphology", "--data", digits, "--digits", 40, "-o", tmp_path)
     assert result.exit_code == 0, result.output
-    tiles = closings((mnist_sample()[0][60:70] >= 128) * np.uint8(255)).tiles
+    tiles = closings(mnist_sample()[0][60:70]).tiles
     distinct = len({tile.tobytes() for tile in tiles})
     (row,) = (line for line in result.stdout.splitlines() if "Radius: ceiling" in line)
     assert row.split("|")[3].strip() == f"{distinct / 40:.2%}"
@@ -74,6 +74,11 @@ def test_built_in_model_is_unsure_where_radii_give_the_same_image(examples, resu
     unsure = np.array([result.status is Status.UNSURE for result in results])
     assert unsure[ambiguous(examples)].mean() > 0.98
     assert unsure.mean() < 0.7
+
+
+def test_built_in_model_only_guesses_for_an_image_that_had_to_be_scaled():
+    results = Catalog().get("closing-radius").classify([draw_digit(digit) for digit in range(10)])
+    assert {result.status for result in results} == {Status.UNSURE}
 
 
 def test_server_gives_the_same_radii_for_files_of_either_polarity(examples, results):

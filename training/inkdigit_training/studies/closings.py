@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit_engine.page import Pixels
+from inkdigit_engine.preprocessing.binary import binarise
 from inkdigit_training.examples import Examples
 
 RADII = (0, 1, 2, 3)
@@ -20,8 +21,8 @@ def closed(ink: Pixels, radius: int) -> Pixels:
 
 
 def closings(digits: Pixels) -> Examples:
-    """Return each black and white digit through all the radii in turn."""
-    tiles = [closed(digit, radius) for digit in digits for radius in RADII]
+    """Return each digit, in black and white, through all the radii in turn."""
+    tiles = [closed(digit, radius) for digit in binarise(digits) for radius in RADII]
     return Examples(np.stack(tiles), np.tile(np.array(RADII, np.int64), len(digits)))
 
 
