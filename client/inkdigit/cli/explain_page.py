@@ -20,12 +20,12 @@ _GLANCE = {
         "If not, turn or crop it. A box marks what was read.",
     ),
     "writing": (
-        "Is just the whole digit in the box?",
+        "Is the digit whole, and alone?",
         "Marks in red were left out. The steps below show where a stroke was lost or a line kept.",
     ),
     "dust": ("Is this the digit?", "It was taken for dust. Crop the image, or move closer."),
     "input": (
-        "Can you read what the network got?",
+        "Is the network's input legible?",
         "If not, detail was lost in preprocessing. Try a sharper or closer picture.",
     ),
     "contrast": (

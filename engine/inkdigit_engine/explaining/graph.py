@@ -32,6 +32,11 @@ class Chain(Struct):
     operations: list[str]
     output: str
 
+    @property
+    def channels_first(self) -> bool:
+        """Whether ONNX promises that order. For other operators it may be either."""
+        return "Conv" in self.operations[0] or "Pool" in self.operations[0]
+
 
 def find_chains(graph: onnx.GraphProto) -> list[Chain]:
     """Return the chains that depend on the image, in the order that they run."""
@@ -47,7 +52,8 @@ def find_chains(graph: onnx.GraphProto) -> list[Chain]:
             continue
         output = next(filter(None, node.output))
         if node.op_type in _MOVING:
-            maker = sources[0]
+            # A chain ends at a transposition, so that a convolution's axes keep their order.
+            maker = -1 if node.op_type == "Transpose" else sources[0]
         elif node.op_type in _POINTWISE and (maker := max(sources)) >= 0:
             chains[maker].operations.append(node.op_type)
             chains[maker].output = output

@@ -54,9 +54,10 @@ def _layer(chain: Chain, output: NDArray[np.generic], spec: ModelSpec, most_maps
         return Layer(chain.name, tuple(chain.operations), output.shape)
     values = np.nan_to_num(output.astype(np.float32), copy=False, posinf=0, neginf=0)
     if values.squeeze().ndim < 2:
-        indices, note = _units(values.ravel(), spec)
+        indices, note = _units(values.ravel())
+        note += _as_scores(values, chain, spec)
     else:
-        indices, note = _maps(_as_maps(values, spec), most_maps)
+        indices, note = _maps(_as_maps(values, chain, spec), most_maps)
     least, most = values.min(), values.max()
     note += f" From {least:.3g} to {most:.3g}." if least < most else f" Exactly {most:.3g}."
     if not np.isfinite(output).all():
@@ -64,15 +65,11 @@ def _layer(chain: Chain, output: NDArray[np.generic], spec: ModelSpec, most_maps
     return Layer(chain.name, tuple(chain.operations), output.shape, note, png_of(indices, _PALETTE))
 
 
-def _units(values: Values, spec: ModelSpec) -> tuple[Pixels, str]:
-    count, labels = len(values), spec.labels
+def _units(values: Values) -> tuple[Pixels, str]:
+    count = len(values)
     note = f"{count:,} values." if count > 1 else "One value."
     if count > _MOST_UNITS:
         note = f"The first {_MOST_UNITS:,} of {note}"
-    elif count == len(labels) + spec.output.rejects > 1:
-        best = int(values.argmax())
-        label = labels[best] if best < len(labels) else '"none of the labels"'
-        note += f" Read as scores, they favour {label}."
     shown = _indices(values[:_MOST_UNITS], np.abs(values).max())
     # A large square number of units is most likely a flattened image.
     root = math.isqrt(len(shown))
@@ -81,12 +78,21 @@ def _units(values: Values, spec: ModelSpec) -> tuple[Pixels, str]:
     return _grid(np.tile(shown[:, None, None], (1, side, side)), across, gap=1), note
 
 
-def _as_maps(values: Values, spec: ModelSpec) -> Values:
-    """Return (channels, rows, columns). A graph does not say which axis is which."""
-    if values.ndim == 4:
+def _as_scores(values: Values, chain: Chain, spec: ModelSpec) -> str:
+    """Say what a layer that looks like a network's last would answer: a cascade has several."""
+    answers = [*spec.labels, *['"none of the labels"'] * spec.output.rejects]
+    if values.shape != (1, len(answers)) or "Relu" in chain.operations:
+        return ""
+    return f" Read as scores, they favour {answers[values.argmax()]}."
+
+
+def _as_maps(values: Values, chain: Chain, spec: ModelSpec) -> Values:
+    """Return (channels, rows, columns)."""
+    if values.ndim == 4 and not chain.channels_first:
         _, first, second, third = values.shape
-        aspect = spec.input.height / spec.input.width
-        if abs(math.log(first / second / aspect)) + 0.5 < abs(math.log(second / third / aspect)):
+        height, width = spec.input.height, spec.input.width
+        # Channels are last if only the first two axes have the input's proportions.
+        if first * width == second * height and second * width != third * height:
             values = np.moveaxis(values, 3, 1)
     values = values.squeeze()
     return values.reshape(-1, *values.shape[-2:])

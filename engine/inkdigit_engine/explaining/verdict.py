@@ -36,12 +36,12 @@ def reason_for(result: Result, decision: Decision | None) -> str:
     if result.status is Status.REJECTED:
         return (
             f'"None of the labels" scored {share(none)}, and this model rejects an image from '
-            f"{share(decision.rejected_from or 0)}. The likeliest label was {best.label}."
+            f"{decision.rejected_from:.2%}. The likeliest label was {best.label}."
         )
     reason = (
         f"The label {best.label} scored {share(best.probability)}, "
         f"{'which reaches' if result.status is Status.SURE else 'short of'} "
-        f"the {share(decision.sure_from)} from which this model is sure."
+        f"the {decision.sure_from:.2%} from which this model is sure."
     )
     if result.status is Status.SURE:
         return reason
