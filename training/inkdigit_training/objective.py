@@ -36,5 +36,6 @@ class SameLogits(OneLabel):
 
     def loss(self, outputs: Tensor, goals: Tensor) -> Tensor:
         if goals.is_floating_point():
-            return functional.mse_loss(outputs, goals.view_as(outputs))
+            # Under squared error, a few odd images outweigh thousands that should not change.
+            return functional.huber_loss(outputs, goals.view_as(outputs), delta=1.5)
         return super().loss(outputs, goals)
