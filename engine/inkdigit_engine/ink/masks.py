@@ -1,11 +1,12 @@
 """Two OpenCV calls that ink finding makes everywhere, typed."""
 
 import cv2
+from cv2.typing import MatLike
 
 from inkdigit_engine.page import Pixels
 
 
-def above(strength: Pixels, level: float) -> Pixels:
+def above(strength: MatLike, level: float) -> Pixels:
     mask: Pixels = cv2.threshold(strength, level, 255, cv2.THRESH_BINARY)[1]
     return mask
 

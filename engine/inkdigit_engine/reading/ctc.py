@@ -1,74 +1,62 @@
 """From a line model's frames to the likeliest texts: a prefix beam search."""
 
-from collections import Counter
-from collections.abc import Container
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-_BEAM = 8
-_NEGLIGIBLE = 1e-4
+_Beam: TypeAlias = dict[str, tuple[float, float, tuple[int, ...]]]
+"""For each text so far: the chance that it ends in a blank, that it doesn't, and its frames."""
 
 
 class Guess(Struct, frozen=True, gc=False):
-    labels: tuple[int, ...]
+    text: str
     frames: tuple[int, ...]
-    """Where each label was emitted."""
+    """Where each character was emitted."""
     probability: float
     """Summed over all the alignments that the search kept."""
 
 
-def likeliest(frames: NDArray[np.float64], counted: Container[int] | None = None) -> list[Guess]:
-    """Return the likeliest texts, best first, from (frame, label) probabilities with blank last.
+def likeliest(
+    frames: NDArray[np.float64], labels: Sequence[str], thorough: bool = False
+) -> list[Guess]:
+    """Return the likeliest texts, best first, from each frame's probabilities, the blank last.
 
-    With `counted`, the search goes deeper, and keeps texts of many counts of those labels.
+    A `thorough` search also keeps unlikely texts, for when the likely ones are not allowed.
     """
-    blank = frames.shape[1] - 1
-    floor = _NEGLIGIBLE if counted is None else _NEGLIGIBLE**1.5
-    choices: list[list[tuple[int, float]]] = [[] for _ in frames]
-    times, labels = np.nonzero(frames[:, :blank] > floor)
-    for time, label, chance in zip(
-        times.tolist(), labels.tolist(), frames[times, labels].tolist(), strict=True
-    ):
-        choices[time].append((label, chance))
+    floor, width = (1e-6, 48) if thorough else (5e-4, 6)
+    beam: _Beam = {"": (1.0, 0.0, ())}
+    top, pause = 1.0, None
+    for time, blank in enumerate(frames[:, -1].tolist()):
+        if blank > 1 - floor:
+            pause = blank * (pause or 1)
+            continue
+        if pause:
+            beam, pause = _after_blank(beam, pause), None
+        chances = zip(labels, frames[time].tolist(), strict=False)
+        choices = [pair for pair in chances if pair[1] > floor]
+        after, least = _after_blank(beam, blank), floor * top
+        for text, (shut, open_, at) in beam.items():
+            for label, chance in choices:
+                gain = (shut + open_) * chance
+                if text[-1:] == label:
+                    known, gain = after[text], shut * chance
+                    after[text] = known[0], known[1] + open_ * chance, known[2]
+                if gain > least:
+                    known = after.get(text + label, (0.0, 0.0, at))
+                    place = (*at, time) if gain > known[0] + known[1] else known[2]
+                    after[text + label] = known[0], known[1] + gain, place
+        ranked = sorted([(shut + open_, text) for text, (shut, open_, _) in after.items()])
+        top = ranked[-1][0]
+        beam = {
+            text: after[text] for total, text in ranked[: -width - 1 : -1] if total >= floor * top
+        }
+    return [
+        Guess(text, at, total) for text, (total, _, at) in _after_blank(beam, pause or 1).items()
+    ]
 
-    # For each text so far: the probability that it ends in a blank, and that it ends in its label.
-    beam: dict[tuple[int, ...], tuple[float, float, tuple[int, ...]]] = {(): (1.0, 0.0, ())}
-    for time, rest in enumerate(frames[:, blank].tolist()):
-        after = {text: ((shut + open_) * rest, 0.0, at) for text, (shut, open_, at) in beam.items()}
-        if choices[time]:
-            least = floor * max(shut + open_ for shut, open_, _ in beam.values())
-            for text, (shut, open_, at) in beam.items():
-                for label, chance in choices[time]:
-                    repeats = text and text[-1] == label
-                    if repeats:
-                        known = after[text]
-                        after[text] = known[0], known[1] + open_ * chance, known[2]
-                    if (gain := (shut if repeats else shut + open_) * chance) > least:
-                        longer = (*text, label)
-                        known = after.get(longer, (0.0, 0.0, at))
-                        place = (*at, time) if gain > known[0] + known[1] else known[2]
-                        after[longer] = known[0], known[1] + gain, place
-            after = _pruned(after, counted)
-        beam = after
-    guesses = [Guess(text, at, shut + open_) for text, (shut, open_, at) in beam.items()]
-    return sorted(guesses, key=lambda guess: -guess.probability)
 
-
-def _pruned(
-    beam: dict[tuple[int, ...], tuple[float, float, tuple[int, ...]]],
-    counted: Container[int] | None,
-) -> dict[tuple[int, ...], tuple[float, float, tuple[int, ...]]]:
-    if len(beam) <= _BEAM:
-        return beam
-    ranked = sorted(beam.items(), key=lambda item: -item[1][0] - item[1][1])
-    if counted is None:
-        return dict(ranked[:_BEAM])
-    kept, seen = {}, Counter[int]()
-    for text, entry in ranked:
-        count = sum(label in counted for label in text)
-        seen[count] += 1
-        if seen[count] <= _BEAM // 2 and len(kept) < 3 * _BEAM:
-            kept[text] = entry
-    return kept
+def _after_blank(beam: _Beam, chance: float) -> _Beam:
+    return {text: ((shut + open_) * chance, 0.0, at) for text, (shut, open_, at) in beam.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,10 +11,10 @@ from inkdigit_engine.model_file import Calibration
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.preprocessing import preprocessing_for
 from inkdigit_engine.preprocessing.ink import normalise
-from inkdigit_engine.reading.layout import Span, Writing, ink_of
-from inkdigit_engine.reading.marks import Mark
-from inkdigit_engine.reading.rows import is_character
+from inkdigit_engine.reading.layout import Span
+from inkdigit_engine.reading.marks import Mark, is_character
 from inkdigit_engine.reading.spelling import OTHER, Letter, Spelling
+from inkdigit_engine.reading.writing import Writing
 
 # A sign is told by its place and its proportions alone, which is not enough to be sure of it.
 _SIGN_CONFIDENCE = 0.5
@@ -26,7 +25,7 @@ def glyph_chances(
 ) -> NDArray[np.float64]:
     """Return each glyph's probability for each label, and last for being none of them."""
     calibration = classifier.spec.calibration or Calibration()
-    tiles = [_tile(classifier, ink_of(writing, glyph)) for glyph in glyphs]
+    tiles = [_tile(classifier, writing.ink(glyph)) for glyph in glyphs]
     chances = softmax(classifier.logits(tiles), calibration.temperature)
     return chances if classifier.spec.output.rejects else np.pad(chances, ((0, 0), (0, 1)))
 
@@ -34,33 +33,39 @@ def glyph_chances(
 def spell_apart(classifier: Classifier, writing: Writing, span: Span) -> Spelling:
     """Read a span whose characters don't touch, for a model that has no line model."""
     calibration = classifier.spec.calibration or Calibration()
-    characters = [glyph for glyph in span.glyphs if is_character(glyph, span.size)] or span.glyphs
     chances = glyph_chances(classifier, writing, span.glyphs).tolist()
     letters = []
     for glyph, (*row, none) in zip(span.glyphs, chances, strict=True):
-        beside = min(
-            (other for other in characters if other is not glyph), key=glyph.gap, default=glyph
-        )
-        if sign := _sign(glyph, beside, span.size):
+        if sign := sign_of(glyph, span):
             letters.append(Letter(sign, _SIGN_CONFIDENCE, glyph))
+        elif max(glyph.width, glyph.height) < 0.25 * span.size:
+            continue
         elif none >= calibration.reject:
             letters.append(Letter(OTHER, none, glyph))
         else:
             # A model that never saw two characters touch takes them for one.
             chance = max(row) * (_SIGN_CONFIDENCE if glyph.width > 1.35 * span.size else 1)
-            letters.append(Letter(classifier.spec.labels[row.index(max(row))], chance, glyph))
-    return Spelling(letters, min(letter.confidence for letter in letters), calibration.sure)
+            label = classifier.spec.labels[row.index(max(row))]
+            letters.append(Letter(label, chance, glyph, chance >= calibration.sure))
+    confidence = min((letter.confidence for letter in letters), default=0)
+    return Spelling(letters, confidence, calibration.sure)
 
 
-def _sign(glyph: Mark, beside: Mark, size: float) -> str | None:
-    low = glyph.top > beside.y and glyph.height < 0.6 * size and glyph.width < 0.35 * size
+def sign_of(glyph: Mark, span: Span) -> str | None:
+    """Return the point, comma or dash that a glyph's size and place make it, if any."""
+    size = span.size
+    if glyph.height > 0.6 * size:
+        return None
+    others = [other for other in span.glyphs if other.height > max(glyph.height, 0.4 * size)]
+    beside = min(others, key=glyph.gap, default=glyph)
+    low = glyph.top > beside.y and glyph.width < 0.35 * size and glyph.gap(beside) < size
     if low and glyph.height > max(0.25 * size, 1.3 * glyph.width):
         return ","
     if is_character(glyph, size):
         return None
-    if glyph.width > 1.8 * glyph.height:
+    if glyph.width > max(1.8 * glyph.height, 0.25 * size):
         return "-"
-    return "." if low or max(glyph.width, glyph.height) < 0.25 * size else None
+    return "." if low else None
 
 
 def _tile(classifier: Classifier, ink: Pixels) -> Pixels:
@@ -72,6 +77,6 @@ def _tile(classifier: Classifier, ink: Pixels) -> Pixels:
     top, left = ((side - length) // 2 for length in ink.shape)
     picture = np.zeros((side, side), np.uint8)
     picture[top : top + ink.shape[0], left : left + ink.shape[1]] = ink
-    picture = cv2.bitwise_not(cv2.convertScaleAbs(picture, alpha=255 / max(1, int(ink.max()))))
+    picture = 255 - (picture * (255 / max(1, int(ink.max())))).astype(np.uint8)
     prepared = preprocessing_for(wanted)(Page(picture, side, side), wanted)
     return prepared[0] if prepared else np.zeros((wanted.height, wanted.width), np.uint8)

@@ -2,16 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
-from inkdigit_engine.reading.layout import Span, Writing
-from inkdigit_engine.reading.marks import joined
-from inkdigit_engine.reading.spelling import OTHER, Spelling
+from inkdigit_engine.reading.layout import Span
+from inkdigit_engine.reading.spelling import OTHER, SIGNS, Spelling
+from inkdigit_engine.reading.writing import Writing
 from inkdigit_engine.reading_result import Character, Digits, Number, PageReading, Row
 from inkdigit_engine.result import Box, Status
-
-# Below this, a faint or misplaced span is dirt rather than a doubtful number.
-_LEAST_DOUBTFUL = 0.8
 
 
 def number_of(
@@ -20,24 +16,16 @@ def number_of(
     """Return the span as a number or as other writing, or None if it is only dirt."""
     letters, count = spelling.letters, spelling.digits
     others = sum(letter.text == OTHER for letter in letters)
-    box = enclosing(writing.box(mark) for mark in [*span.glyphs, *(each.mark for each in letters)])
-    if span.doubtful and not _is_faint_number(span, spelling):
-        if len(span.glyphs) < 3:
-            return None
-        count = 0
-    if count <= others:
-        return Number(Status.REJECTED, 0.0, "", "", box)
+    dirt = span.doubtful and not _is_faint_number(span, spelling)
+    if dirt and len(span.glyphs) < 3:
+        return None
+    if dirt or count <= others:
+        return Number(Status.REJECTED, 0.0, "", "", enclosing(map(writing.box, span.glyphs)))
 
-    characters = []
-    for is_other, run in groupby(letters, lambda letter: letter.text == OTHER):
-        group = list(run)
-        if is_other:
-            mark = joined(letter.mark for letter in group)
-            characters.append(Character(OTHER, group[0].confidence, writing.box(mark)))
-        else:
-            characters += [
-                Character(each.text, each.confidence, writing.box(each.mark)) for each in group
-            ]
+    characters = [
+        Character(letter.text, letter.confidence, writing.box(letter.mark)) for letter in letters
+    ]
+    box = enclosing(character.box for character in characters)
     fits = digits is None or digits[0] <= count <= digits[1]
     sure = spelling.confidence >= spelling.sure and fits and not others
     text = "".join(character.text for character in characters)
@@ -53,7 +41,7 @@ def row_of(numbers: Sequence[Number], region: str = "") -> Row:
 def summary(
     parts: Sequence[Number | Row | PageReading], separator: str
 ) -> tuple[Status, float | None, str, str]:
-    """Return the status, the confidence, the text and the ASCII text of a whole, from its parts'."""
+    """Return the status, confidence, text and ASCII text of a whole, from those of its parts."""
     statuses = {part.status for part in parts}
     order = (Status.UNSURE, Status.SURE, Status.REJECTED)
     status = next((each for each in order if each in statuses), Status.BLANK)
@@ -76,14 +64,14 @@ def in_ascii(text: str) -> str:
 
 
 def _is_faint_number(span: Span, spelling: Spelling) -> bool:
-    digits = [letter for letter in spelling.letters if letter.is_digit]
     # Any streak passes for a 1, so a clear digit must be more than that.
     clear = sum(
-        letter.confidence >= _LEAST_DOUBTFUL
+        letter.confirmed
         and letter.mark.height > 0.6 * span.size
-        and letter.mark.width > 0.35 * letter.mark.height
-        for letter in digits
+        and 0.35 < letter.mark.width / letter.mark.height < 1.5
+        for letter in spelling.letters
     )
-    return 2 * clear >= len(spelling.letters) > 0 and (
-        clear > 1 or spelling.confidence >= spelling.sure
-    )
+    if spelling.confidence >= spelling.sure:
+        # A line model reads a run of zeros into the grain of wood.
+        return clear > 0 or len({letter.text for letter in spelling.letters} - SIGNS) > 2
+    return clear > 1 and 3 * clear >= len(spelling.letters)

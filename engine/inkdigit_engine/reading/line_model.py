@@ -21,6 +21,8 @@ class LineModel(Model):
         spec = self.spec
         if (spec.input.preprocessing, spec.input.version) != (PREPROCESSING, 1):
             raise ModelFileError("it is not a line model, or it needs a newer inkdigit.")
+        if any(len(label) != 1 for label in spec.labels):
+            raise ModelFileError("each label of a line model must be one character.")
         self.calibration = spec.calibration or Calibration()
         shape = self._session.run(np.zeros((1, 1, HEIGHT, 8 * FRAME), np.float32)).shape
         if shape != (wanted := (1, 8, len(spec.labels) + 1)):

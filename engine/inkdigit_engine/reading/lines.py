@@ -1,26 +1,39 @@
 """Reads a span with a line model, with a second opinion on the characters that stand apart."""
 
-from collections import defaultdict
+import math
+from itertools import pairwise
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.preprocessing.line import column_of, line_tile
 from inkdigit_engine.reading.ctc import Guess, likeliest
-from inkdigit_engine.reading.glyphs import glyph_chances
-from inkdigit_engine.reading.layout import Span, Writing
+from inkdigit_engine.reading.fusion import Verdict, reweighed, verdicts_on
+from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.line_model import LineModel
-from inkdigit_engine.reading.marks import Mark
-from inkdigit_engine.reading.rows import is_character
-from inkdigit_engine.reading.spelling import OTHER, SIGNS, Letter, Spelling
+from inkdigit_engine.reading.marks import Mark, is_character
+from inkdigit_engine.reading.spelling import OTHER, Letter, Spelling, is_digit
 from inkdigit_engine.reading.strips import strip_of
+from inkdigit_engine.reading.writing import Writing
 from inkdigit_engine.reading_result import Digits
 
-# The two models learnt from the same digits, so their errors are not independent.
-_SECOND_OPINION = 0.6
-_SECOND_OPINION_FLOOR = 1e-3
+# Among digits, a doubtful shape is far likelier to be a digit than a letter.
+_OTHER_AMONG_DIGITS = 0.02
+_OTHER_ALONE = 0.4
+_BEYOND_DOUBT = 0.998
+
+
+class _Part(Struct, frozen=True):
+    """Glyphs with clear paper on both sides. Each part's text is independent of the others'."""
+
+    glyphs: list[Mark]
+    places: list[float]
+    """The column of the view that each of its frames looks at."""
+    guesses: list[Guess]
+    verdict: Verdict | None
 
 
 def spell_line(
@@ -31,122 +44,119 @@ def spell_line(
     alone: bool,
     digits: Digits | None,
 ) -> Spelling:
-    labels = model.spec.labels
     strip = strip_of(writing, span, alone)
     frames = model.frames(line_tile(strip.pixels))
     height = strip.pixels.shape[0]
     seen = np.linspace(column_of(0, height), column_of(len(frames) - 1, height), len(frames))
     places = strip.columns[seen.astype(np.intp).clip(0, len(strip.columns) - 1)]
 
-    guesses = likeliest(frames)
-    owners = _owners(guesses[0], places, span, labels)
-    if _fuse(frames, guesses[0], owners, labels, classifier, writing, span):
-        guesses = likeliest(frames)
-    best = guesses[0]
-    if digits is not None:
-        counted = {at for at, label in enumerate(labels) if label not in SIGNS and label != OTHER}
+    groups = _parted(span, places, frames[:, -1].tolist())
+    spelt = [likeliest(frames[own], model.spec.labels, digits is not None) for _, own in groups]
+    # On a crop, asking again about what is beyond doubt would add a tenth to the time.
+    asked = [
+        [] if writing.cropped and guesses[0].probability > _BEYOND_DOUBT else glyphs
+        for (glyphs, _), guesses in zip(groups, spelt, strict=True)
+    ]
+    verdicts = verdicts_on(classifier, writing, span, asked)
+    parts = []
+    for (glyphs, own), guesses, verdict in zip(groups, spelt, verdicts, strict=True):
+        if verdict is not None:
+            guesses = reweighed(guesses, verdict)
+        parts.append(_Part(glyphs, places[own].tolist(), guesses, verdict))
 
-        def fits(guess: Guess) -> bool:
-            return digits[0] <= sum(label in counted for label in guess.labels) <= digits[1]
-
-        if not fits(best):
-            best = next(filter(fits, likeliest(frames, counted)), best)
-    marks = _marks(best, places, span, _owners(best, places, span, labels))
+    chosen = _fitting(parts, digits) if digits else None
+    chosen = chosen or _in_context(parts)
     letters = [
-        Letter(labels[label], _confidence(frames, best, at), marks[at])
-        for at, label in enumerate(best.labels)
+        letter
+        for part, guess in zip(parts, chosen, strict=True)
+        for letter in _letters(part, guess, span.size)
     ]
-    return Spelling(letters, min(1.0, best.probability), model.calibration.sure)
+    confidence = min(1.0, math.prod(guess.probability for guess in chosen))
+    return Spelling(letters, confidence, model.calibration.sure)
 
 
-def _owners(
-    guess: Guess, places: NDArray[np.float32], span: Span, labels: tuple[str, ...]
-) -> list[int]:
-    """Return the index of the glyph that each of the guess's characters is in."""
-    lefts, rights, large = np.array(
-        [(glyph.left, glyph.right, is_character(glyph, span.size)) for glyph in span.glyphs]
-    ).T
-    xs = places[list(guess.frames)][:, None]
-    small = np.array([labels[label] in ".,-" for label in guess.labels], bool)[:, None]
-    outside = np.maximum(0, np.maximum(lefts - xs, xs - rights))
-    distances = outside + 0.05 * abs((lefts + rights) / 2 - xs) + 0.4 * span.size * (small == large)
-    owners: list[int] = distances.argmin(axis=1).tolist()
-    return owners
+def _parted(
+    span: Span, places: NDArray[np.float32], blanks: list[float]
+) -> list[tuple[list[Mark], slice]]:
+    """Cut the glyphs and the frames at each gap where the model, too, sees nothing."""
+    groups, cuts = [[span.glyphs[0]]], [0]
+    right = span.glyphs[0].right
+    for before, after in pairwise(span.glyphs):
+        if after.left > right:
+            middle = int(places.searchsorted((right + after.left) / 2))
+            near = [
+                at
+                for at in (middle, middle - 1, middle + 1, middle - 2)
+                if cuts[-1] < at < len(blanks)
+                and blanks[at] > 0.98
+                and before.x < places[at] < after.x
+            ]
+            if near:
+                groups.append([])
+                cuts.append(near[0])
+        groups[-1].append(after)
+        right = max(right, after.right)
+    bounds = pairwise([*cuts, len(blanks)])
+    return [(group, slice(*bound)) for group, bound in zip(groups, bounds, strict=True)]
 
 
-def _marks(guess: Guess, places: NDArray[np.float32], span: Span, owners: list[int]) -> list[Mark]:
-    """Return each character's glyph, or its share of one in which several touch."""
-    xs = places[list(guess.frames)].tolist()
-    marks = []
-    for at, owner in enumerate(owners):
-        glyph = span.glyphs[owner]
-        left, right = glyph.left, glyph.right
-        if at and owners[at - 1] == owner:
-            left = round((xs[at - 1] + xs[at]) / 2)
-        if owners[at + 1 : at + 2] == [owner]:
-            right = round((xs[at] + xs[at + 1]) / 2)
-        if (
-            left >= right
-            or not glyph.left - 0.4 * span.size < xs[at] < glyph.right + 0.4 * span.size
-        ):
+def _in_context(parts: list[_Part]) -> list[Guess]:
+    """Return each part's best guess, given what the others are."""
+    text = "".join(part.guesses[0].text for part in parts)
+    if OTHER not in text:
+        return [part.guesses[0] for part in parts]
+    others, digits = text.count(OTHER), sum(map(is_digit, text))
+    odds = _OTHER_AMONG_DIGITS if digits > others else _OTHER_ALONE if len(text) <= 2 else 1
+    return [
+        max(part.guesses, key=lambda guess: guess.probability * odds ** guess.text.count(OTHER))
+        for part in parts
+    ]
+
+
+def _fitting(parts: list[_Part], digits: Digits) -> list[Guess] | None:
+    """Return the likeliest guesses that have an allowed count of digits between them."""
+    best: dict[int, tuple[float, list[Guess]]] = {0: (1.0, [])}
+    for part in parts:
+        longer: dict[int, tuple[float, list[Guess]]] = {}
+        for count, (chance, chosen) in best.items():
+            for guess in part.guesses:
+                total, both = count + sum(map(is_digit, guess.text)), chance * guess.probability
+                if total <= digits[1] and both > longer.get(total, (0.0,))[0]:
+                    longer[total] = both, [*chosen, guess]
+        best = longer
+    allowed = [entry for count, entry in best.items() if count >= digits[0]]
+    return max(allowed, key=lambda entry: entry[0])[1] if allowed else None
+
+
+def _letters(part: _Part, guess: Guess, size: float) -> list[Letter]:
+    xs = [part.places[frame] for frame in guess.frames]
+    owners = [_owner(part.glyphs, text, x, size) for text, x in zip(guess.text, xs, strict=True)]
+    letters = []
+    for at, (text, x, glyph) in enumerate(zip(guess.text, xs, owners, strict=True)):
+        # Characters that touch share a glyph.
+        left = round((xs[at - 1] + x) / 2) if at and owners[at - 1] is glyph else glyph.left
+        right = round((x + xs[at + 1]) / 2) if glyph in owners[at + 1 : at + 2] else glyph.right
+        if left >= right or not left - 0.5 * size < x < right + 0.5 * size:
             # The model saw ink that the layout did not.
-            left, right = round(xs[at] - 0.25 * span.size), round(xs[at] + 0.25 * span.size)
-        marks.append(replace(glyph, left=left, right=right))
-    return marks
+            left, right = round(x - 0.25 * size), round(x + 0.25 * size)
+        agreeing = sum(
+            other.probability
+            for other in part.guesses
+            if any(
+                its == text and abs(frame - guess.frames[at]) <= 1
+                for its, frame in zip(other.text, other.frames, strict=True)
+            )
+        )
+        confirmed = part.verdict is not None and part.verdict.labels.get(text, 0) > 0.8
+        mark = replace(glyph, left=left, right=right)
+        letters.append(Letter(text, min(1.0, agreeing), mark, confirmed))
+    return letters
 
 
-def _frames_of(guess: Guess, at: int, count: int) -> slice:
-    """Return the frames that are nearer to one character of the guess than to its neighbours."""
-    times = guess.frames
-    start = (times[at - 1] + times[at]) // 2 + 1 if at else 0
-    end = (times[at] + times[at + 1]) // 2 + 1 if at + 1 < len(times) else count
-    return slice(max(start, times[at] - 2), min(end, times[at] + 3))
+def _owner(glyphs: list[Mark], text: str, x: float, size: float) -> Mark:
+    def distance(glyph: Mark) -> float:
+        outside = max(0, glyph.left - x, x - glyph.right)
+        unlike = (text in ".,-") == is_character(glyph, size)
+        return outside + 0.05 * abs(glyph.x - x) + 0.4 * size * unlike
 
-
-def _confidence(frames: NDArray[np.float64], guess: Guess, at: int) -> float:
-    """Return the chance that there is a character here, and that it is this one."""
-    own = frames[_frames_of(guess, at, len(frames))].tolist()
-    absent, anything = 1.0, 0.0
-    for row in own:
-        absent, anything = absent * row[-1], anything + 1 - row[-1]
-    share = sum(row[guess.labels[at]] for row in own) / max(anything, 1e-12)
-    return min(1.0, max(guess.probability, float((1 - absent) * share)))
-
-
-def _fuse(
-    frames: NDArray[np.float64],
-    guess: Guess,
-    owners: list[int],
-    labels: tuple[str, ...],
-    classifier: Classifier,
-    writing: Writing,
-    span: Span,
-) -> bool:
-    """Let the classifier weigh which digit each lone glyph is. Return whether it had a say."""
-    shared = [at for at, label in enumerate(labels) if label in classifier.spec.labels]
-    tenants = defaultdict(list)
-    for at, owner in enumerate(owners):
-        tenants[owner].append(at)
-    lone = [
-        (found[0], span.glyphs[owner])
-        for owner, found in tenants.items()
-        if len(found) == 1 and guess.labels[found[0]] in shared and _stands_apart(span, owner)
-    ]
-    if not lone:
-        return False
-    chances = glyph_chances(classifier, writing, [glyph for _, glyph in lone])
-    theirs = [classifier.spec.labels.index(labels[at]) for at in shared]
-    # What the classifier takes for no character at all, it has no opinion on.
-    weights = (chances[:, theirs] + chances[:, -1:] + _SECOND_OPINION_FLOOR) ** _SECOND_OPINION
-    for (at, _), weight in zip(lone, weights, strict=True):
-        own = frames[_frames_of(guess, at, len(frames))]
-        before = own[:, shared]
-        after = before * weight
-        own[:, shared] = after * (before.sum(axis=1) / (after.sum(axis=1) + 1e-300))[:, None]
-    return True
-
-
-def _stands_apart(span: Span, index: int) -> bool:
-    glyph = span.glyphs[index]
-    neighbours = span.glyphs[max(0, index - 1) : index] + span.glyphs[index + 1 : index + 2]
-    return is_character(glyph, span.size) and all(glyph.gap(other) > 0 for other in neighbours)
+    return glyphs[0] if len(glyphs) == 1 else min(glyphs, key=distance)

@@ -5,11 +5,13 @@ from typing import Self
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from inkdigit_engine.ink.masks import square
-from inkdigit_engine.page import Pixels
+
+LEAST_HEIGHT = 7
+"""In pixels. Nothing smaller can be read."""
 
 _PAPER_KERNEL = 17
 # In grey levels above the grain, after smoothing. Pencil out of focus has about 12.
@@ -27,6 +29,9 @@ class Mark(Struct, frozen=True, gc=False):
     bottom: int
     peak: int
     area: int
+    paper: int
+    """The shade of the paper under it."""
+    noise: int
     labels: tuple[int, ...]
 
     @property
@@ -51,13 +56,29 @@ class Mark(Struct, frozen=True, gc=False):
 
 
 class Darkness(Struct, frozen=True):
-    sharp: Pixels
+    sharp: MatLike
     """How much darker each pixel is than the paper there, as if the light were even."""
-    strength: Pixels
+    strength: MatLike
     """The same, smoothed, and without the paper's grain or the fringe of its edges."""
-    noise: Pixels
+    noise: MatLike
     """The strength that the grain, or a table's wood, reaches around each pixel."""
-    paper: Pixels
+    paper: MatLike
+
+
+def is_character(mark: Mark, size: float) -> bool:
+    """Return whether a mark is more than a point, a comma, a dash or a piece of a stroke."""
+    return mark.height >= 0.55 * size or min(mark.height / 0.34, mark.width / 0.23) >= size
+
+
+def typical_height(marks: list[Mark]) -> int:
+    """Return the median height, weighted so that points and specks hardly count."""
+    ordered = sorted(marks, key=lambda mark: mark.height)
+    weights = [(mark.height + min(mark.width, 3 * mark.height)) * mark.peak**2 for mark in ordered]
+    remaining = 0.55 * sum(weights)
+    for mark, weight in zip(ordered, weights, strict=True):
+        if (remaining := remaining - weight) <= 0:
+            return mark.height
+    return ordered[-1].height
 
 
 def joined(marks: Iterable[Mark]) -> Mark:
@@ -69,10 +90,10 @@ def joined(marks: Iterable[Mark]) -> Mark:
         right, bottom = max(right, mark.right), max(bottom, mark.bottom)
         peak, area = max(peak, mark.peak), area + mark.area
         labels += mark.labels
-    return Mark(left, top, right, bottom, peak, area, tuple(labels))
+    return Mark(left, top, right, bottom, peak, area, first.paper, first.noise, tuple(labels))
 
 
-def darkness_of(grey: Pixels, cropped: bool = False) -> Darkness:
+def darkness_of(grey: MatLike, cropped: bool = False) -> Darkness:
     """What is dark along the frame is a stroke if the image is `cropped`, and otherwise a table."""
     kernel = square(_PAPER_KERNEL)
     if cropped:
@@ -83,38 +104,49 @@ def darkness_of(grey: Pixels, cropped: bool = False) -> Darkness:
         paper = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, kernel)[pad:-pad, pad:-pad]
     sharp = cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, 90), scale=220)
     smooth = cv2.GaussianBlur(sharp, (3, 3), 0.7)
-    sample = cv2.medianBlur(np.ascontiguousarray(smooth[::5, ::5]), 15)
+    sample, void = smooth[::5, ::5].copy(), paper[::5, ::5] == 0
+    if not cropped and void.any() and not void.all():
+        # The black around a levelled page has no grain, and must not hide the page's.
+        sample[void] = np.median(sample[~void])
+    sample = cv2.medianBlur(sample, 15)
     grain = cv2.resize(sample, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
     strength = cv2.subtract(smooth, grain)
     noise = cv2.convertScaleAbs(grain, alpha=0.7, beta=3)
     if not cropped:
         steps = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, square(7))
         noise = cv2.max(noise, cv2.convertScaleAbs(steps, alpha=0.6))
+        # Wood has streaks where paper in a shadow has only grain, so more is asked of the dark.
+        shades = np.sort(paper[::16, ::16], axis=None, kind="stable")
+        dim = cv2.threshold(
+            paper, 0.7 * shades.item(shades.size * 9 // 10), 255, cv2.THRESH_BINARY_INV
+        )[1]
+        noise = cv2.add(noise, cv2.bitwise_and(grain, dim))
     return Darkness(sharp, strength, noise, paper)
 
 
-def ink_mask(strength: Pixels, noise: Pixels, size: float) -> Pixels:
+def _ink_mask(strength: MatLike, noise: MatLike, size: float) -> MatLike:
     """Return the strokes, each judged against its neighbours, so that a faint row has its own."""
     near = np.ones((round(0.6 * size) | 1, round(1.2 * size) | 1), np.uint8)
     edge = cv2.convertScaleAbs(cv2.dilate(strength, near), alpha=_STROKE_EDGE)
     return cv2.compare(strength, cv2.max(edge, noise), cv2.CMP_GT)
 
 
-def find_marks(
-    mask: Pixels, strength: Pixels, noise: Pixels
-) -> tuple[list[Mark], NDArray[np.int32]]:
-    """Return the patches of `mask` that stand out from the grain, and each pixel's label."""
+def find_marks(strength: MatLike, darkness: Darkness, size: float) -> tuple[list[Mark], MatLike]:
+    """Return the patches of `strength` that stand out from the grain, and each pixel's label."""
+    noise, paper = darkness.noise, darkness.paper
+    mask = _ink_mask(strength, noise, size)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     inked = np.flatnonzero(mask.ravel() > 0)
-    owners, levels = labels.ravel()[inked], strength.ravel()[inked]
+    owners, levels = labels.ravel()[inked].astype(np.intp), strength.ravel()[inked]
     peaks = np.zeros(count, np.uint8)
     np.maximum.at(peaks, owners, levels)
     clear = levels >= np.maximum(_LEAST_PEAK, 1.8 * noise.ravel()[inked])
     # A few clear pixels in a large patch are the grain's own luck.
     kept = np.flatnonzero(np.bincount(owners[clear], minlength=count) >= 1 + 0.04 * stats[:, 4])
     found = zip(kept.tolist(), stats[kept].tolist(), peaks[kept].tolist(), strict=True)
-    marks = [
-        Mark(left, top, left + width, top + height, peak, area, (label,))
-        for label, (left, top, width, height, area), peak in found
-    ]
+    marks = []
+    for label, (left, top, width, height, area), peak in found:
+        middle = top + height // 2, left + width // 2
+        ground = int(paper.item(middle)), int(noise.item(middle))
+        marks.append(Mark(left, top, left + width, top + height, peak, area, *ground, (label,)))
     return marks, labels

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from inkdigit_engine.page import Page
 from inkdigit_engine.reading.judging import number_of, row_of, summary
-from inkdigit_engine.reading.layout import Span, Writing, find_spans, find_writing
+from inkdigit_engine.reading.layout import Span, find_spans
 from inkdigit_engine.reading.marks import Mark
-from inkdigit_engine.reading.spelling import Spelling
+from inkdigit_engine.reading.spelling import Spelling, is_digit
 from inkdigit_engine.reading.turning import upright
 from inkdigit_engine.reading.view import View
+from inkdigit_engine.reading.writing import Writing, find_writing
 from inkdigit_engine.reading_result import Digits, Field, PageReading, ReadOptions, Region, Row
 from inkdigit_engine.result import Box
 
@@ -22,8 +25,7 @@ def read_page(page: Page, options: ReadOptions, spell: Speller) -> PageReading:
     read = partial(_read_turned, View.of(page), options, spell)
     if options.rotate is not None or options.regions:
         return read(options.rotate or 0)
-    # Nobody crops a column of sideways characters to a wide strip.
-    return upright(read, (180,) if page.width > 1.8 * page.height else (180, 90, 270))
+    return upright(read)
 
 
 def _read_turned(view: View, options: ReadOptions, spell: Speller, degrees: int) -> PageReading:
@@ -70,10 +72,10 @@ def _fitted(
         span, spelling = waiting.pop()
         count, glyphs = spelling.digits, span.glyphs
         if 0 < count < least and waiting and 0 < waiting[-1][1].digits <= most - count:
-            whole = Span(glyphs + waiting.pop()[0].glyphs, span.size, span.doubtful)
+            whole = replace(span, glyphs=glyphs + waiting.pop()[0].glyphs)
             waiting.append((whole, spell(whole, None)))
         elif count > most and count >= 2 * least and (cut := _cut(span, spelling, digits)):
-            parts = [Span(part, span.size, span.doubtful) for part in (glyphs[cut:], glyphs[:cut])]
+            parts = [replace(span, glyphs=part) for part in (glyphs[cut:], glyphs[:cut])]
             waiting += [(part, spell(part, None)) for part in parts]
         elif count and not least <= count <= most:
             fitted.append((span, spell(span, digits)))
@@ -84,7 +86,7 @@ def _fitted(
 
 def _cut(span: Span, spelling: Spelling, digits: Digits) -> int | None:
     """Return the glyph after the widest real gap that leaves enough digits on both sides."""
-    places = [letter.mark.x for letter in spelling.letters if letter.is_digit]
+    places = [letter.mark.x for letter in spelling.letters if is_digit(letter.text)]
     gaps = {
         index: gap
         for index, glyph in enumerate(span.glyphs[1:], 1)

@@ -12,11 +12,12 @@ from inkdigit_engine.model_file import version_of
 from inkdigit_engine.page import Page
 from inkdigit_engine.reading.glyphs import spell_apart
 from inkdigit_engine.reading.judging import summary
-from inkdigit_engine.reading.layout import PAGE_SIDE, Span, Writing
+from inkdigit_engine.reading.layout import PAGE_SIDE, Span
 from inkdigit_engine.reading.line_model import LineModel
 from inkdigit_engine.reading.lines import spell_line
 from inkdigit_engine.reading.pages import read_page
 from inkdigit_engine.reading.spelling import Spelling
+from inkdigit_engine.reading.writing import Writing
 from inkdigit_engine.reading_result import Digits, PageReading, Reading, ReadOptions
 from inkdigit_engine.result import Failure, ModelInfo, Status
 

@@ -1,69 +1,86 @@
 """Chains marks into rows, which may slope and bend."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from inkdigit_engine.reading.marks import Mark
-from inkdigit_engine.reading.survey import typical_height
+from inkdigit_engine.reading.marks import LEAST_HEIGHT, Mark, is_character, typical_height
 
-_LEAST_HEIGHT = 7
-
-
-def is_character(mark: Mark, size: float) -> bool:
-    """Return whether a mark is more than a point, a comma, a dash or a piece of a stroke."""
-    return mark.height >= 0.55 * size or min(mark.height / 0.34, mark.width / 0.23) >= size
+_Bands: TypeAlias = dict[int, list[tuple[float, int]]]
+"""For each level strip of the page, half a character high: its characters' columns and indices."""
 
 
 def find_rows(marks: list[Mark], size: float) -> list[list[Mark]]:
     """Return the rows from the top, each from the left. Specks far from any row are left out."""
     rows, strays = _rows(marks, size)
-    if small := [mark for mark in strays if mark.height >= max(_LEAST_HEIGHT, 0.2 * size)]:
+    if small := [mark for mark in strays if mark.height >= max(LEAST_HEIGHT, 0.2 * size)]:
         # Smaller writing is told from dirt by standing close together.
         small_size = typical_height(small)
         for row in _rows(strays, small_size)[0]:
             characters = [mark for mark in row if is_character(mark, small_size)]
             if len(characters) >= 2 and characters[0].gap(characters[1]) < small_size:
-                rows.append(row)
+                home = next((other for other in rows if _in_line(row, other)), None)
+                if home is None:
+                    rows.append(row)
+                else:
+                    home[:] = sorted(home + row, key=lambda mark: mark.left)
     return sorted(rows, key=lambda row: median(mark.y for mark in row))
 
 
+def _in_line(small: list[Mark], row: list[Mark]) -> bool:
+    middle = small[len(small) // 2]
+    beside = max(sorted(row, key=middle.gap)[:4], key=lambda mark: mark.height)
+    return beside.top <= middle.y <= beside.bottom
+
+
 def _rows(marks: list[Mark], size: float) -> tuple[list[list[Mark]], list[Mark]]:
+    """Return the rows, and the small marks that belong to none."""
     characters = _parted([mark for mark in marks if is_character(mark, size)], size)
     characters.sort(key=lambda mark: mark.x)
-    chains = [[mark] for mark in characters]
-    owners = list(range(len(characters)))
-    members = [[index] for index in owners]
-    for _, one, other in sorted(_links(characters, size)):
-        kept, added = sorted((owners[one], owners[other]), key=lambda at: -len(chains[at]))
-        if kept != added and not _stacked(chains[kept], chains[added], size):
-            chains[kept] = sorted(chains[kept] + chains[added], key=lambda mark: mark.x)
-            members[kept] += members[added]
-            for index in members[added]:
-                owners[index] = kept
-            chains[added] = []
-
-    strays = []
     bands = _bands(characters, size)
+    owners = _owners(characters, bands, size)
+    rows = defaultdict(list)
+    for mark, owner in zip(characters, owners, strict=True):
+        rows[owner].append(mark)
+    strays: list[Mark] = []
     for mark in marks:
         if not is_character(mark, size):
             near = [(_distance(mark, characters[at], size), at) for at in _near(bands, mark, size)]
             distance, nearest = min(near, default=(2, 0))
-            (chains[owners[nearest]] if distance <= 1 else strays).append(mark)
-    return [sorted(chain, key=lambda mark: mark.left) for chain in chains if chain], strays
+            (rows[owners[nearest]] if distance <= 1 else strays).append(mark)
+    return [sorted(row, key=lambda mark: mark.left) for row in rows.values()], strays
 
 
-def _bands(characters: list[Mark], size: float) -> dict[int, list[tuple[float, int]]]:
+def _owners(characters: list[Mark], bands: _Bands, size: float) -> list[int]:
+    """Return a number for each character's row. The likeliest neighbours are joined first."""
+    middles = [mark.y for mark in characters]
+    if not middles or max(middles) - min(middles) <= 0.6 * size:
+        return [0] * len(characters)
+    owners = list(range(len(characters)))
+    chains = [[index] for index in owners]
+    for _, one, other in sorted(_links(characters, bands, size)):
+        kept, added = owners[one], owners[other]
+        if len(chains[kept]) < len(chains[added]):
+            kept, added = added, kept
+        if kept != added and not _stacked(characters, chains[kept], chains[added], size):
+            for index in chains[added]:
+                owners[index] = kept
+                insort(chains[kept], index)
+    return owners
+
+
+def _bands(characters: list[Mark], size: float) -> _Bands:
     bands = defaultdict(list)
     for index, mark in enumerate(characters):
         bands[int(2 * mark.y / size)].append((mark.x, index))
     return {band: sorted(entries) for band, entries in bands.items()}
 
 
-def _near(bands: dict[int, list[tuple[float, int]]], mark: Mark, size: float) -> Iterator[int]:
+def _near(bands: _Bands, mark: Mark, size: float) -> Iterator[int]:
     """Yield the nearest characters on either side of `mark`, at each height near its own."""
     middle, reach = int(2 * mark.y / size), max(3, int(1.5 * mark.height / size))
     for band in range(middle - reach, middle + reach + 1):
@@ -73,25 +90,24 @@ def _near(bands: dict[int, list[tuple[float, int]]], mark: Mark, size: float) ->
                 yield index
 
 
-def _links(characters: list[Mark], size: float) -> Iterator[tuple[float, int, int]]:
+def _links(characters: list[Mark], bands: _Bands, size: float) -> Iterator[tuple[float, int, int]]:
     """Yield the pairs that could be neighbours in a row, each after how unlikely that is."""
-    bands = _bands(characters, size)
     for one, mark in enumerate(characters):
         for other in _near(bands, mark, size):
             if other > one:
                 height = max(mark.height, characters[other].height, size)
                 gap = max(0, mark.gap(characters[other])) / height
                 rise = abs(mark.y - characters[other].y) / height
-                # Over a few characters' distance a hand drifts; a jump across the page is a new line.
+                # A hand drifts over a few characters, but a step across the page is a new line.
                 if rise <= (min(0.62 + 0.5 * gap, 1.45) if gap < 5 else 0.9):
                     yield gap + 6 * rise**2, one, other
 
 
-def _stacked(chain: list[Mark], others: list[Mark], size: float) -> bool:
+def _stacked(characters: list[Mark], chain: list[int], others: list[int], size: float) -> bool:
     """Return whether one chain runs above the other, so that they can't be one row."""
-    for mark in others:
-        place = bisect_left(chain, mark.x, key=lambda each: each.x)
-        for near in chain[max(0, place - 1) : place + 1]:
+    for index in others:
+        mark, place = characters[index], bisect_left(chain, index)
+        for near in (characters[at] for at in chain[max(0, place - 1) : place + 1]):
             height = max(near.height, mark.height, size)
             apart = abs(near.y - mark.y) > 0.85 * height + 0.6 * max(0, near.gap(mark))
             if apart and near.gap(mark) < 1.5 * height:
@@ -115,8 +131,8 @@ def _parted(characters: list[Mark], size: float) -> list[Mark]:
     parts = list(usual)
     for mark in characters:
         if mark.height > 1.7 * size:
-            first = bisect_left(usual, mark.top, key=lambda each: each.y)
-            last = bisect_right(usual, mark.bottom, key=lambda each: each.y)
+            first = bisect_left(usual, float(mark.top), key=lambda each: each.y)
+            last = bisect_right(usual, float(mark.bottom), key=lambda each: each.y)
             beside = [
                 other.y
                 for other in usual[first:last]

@@ -6,10 +6,10 @@ from statistics import median
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from msgspec import Struct
 
-from inkdigit_engine.ink.masks import square
-from inkdigit_engine.page import Pixels
+from inkdigit_engine.ink.masks import above, square
 
 # An oval fills 0.79 of its rectangle, and a squarish 0 up to 0.9.
 _FRAME_FILL = 0.93
@@ -17,13 +17,21 @@ _LEAST_TEETH = 4
 
 
 class Ruling(Struct, frozen=True):
-    rest: Pixels
+    rest: MatLike
     """The strength without the lines. Strokes that cross a line are whole."""
-    upright: Pixels | None
+    upright: MatLike | None
     """A mask of the upright lines and the boxes, without the strokes that cross them."""
 
 
-def remove_ruling(strength: Pixels, noise: Pixels, size: float, longest: float) -> Ruling:
+def may_be_ruled(strength: MatLike, size: float) -> bool:
+    """A quick test for any line that is strong enough to be taken for ink."""
+    least = 0.35 * cv2.minMaxLoc(strength)[1]
+    thick = cv2.dilate(strength, square(3))
+    bars = _bar(1, 1.3 * size), _bar(1.5 * size, 1)
+    return any(cv2.minMaxLoc(_kept_up(thick, bar))[1] > least for bar in bars)
+
+
+def remove_ruling(strength: MatLike, noise: MatLike, size: float, longest: float) -> Ruling:
     """Remove what is too straight for writing `size` high, with no stroke over `longest`."""
     rows, columns = strength.shape
     across = _lines(strength, noise, size, min(1.5 * longest, max(1.8 * size, 0.8 * columns)))
@@ -39,36 +47,40 @@ def remove_ruling(strength: Pixels, noise: Pixels, size: float, longest: float) 
         return Ruling(strength, None)
 
     # A thin line's strength swings as it passes from one row of pixels to the next.
-    ceiling = cv2.addWeighted(levels, 1.35, noise, 0.7, 0)
-    erased = cv2.bitwise_and(
-        cv2.compare(strength, ceiling, cv2.CMP_LE), cv2.compare(levels, 0, cv2.CMP_GT)
-    )
-    rest = cv2.subtract(strength, erased)
+    lined, ceiling = above(levels, 0), cv2.addWeighted(levels, 1.35, noise, 0.7, 0)
+    erased = cv2.bitwise_and(cv2.compare(strength, ceiling, cv2.CMP_LE), lined)
+    # So what rises only a little above it must be near some other ink.
+    certain = cv2.compare(strength, cv2.addWeighted(levels, 2, noise, 2, 0), cv2.CMP_GT)
+    certain = cv2.morphologyEx(certain, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    lonely = cv2.subtract(lined, cv2.dilate(certain, square(7)))
+    rest = cv2.subtract(strength, cv2.max(erased, lonely))
     # Growing more than shrinking bridges a slanting stroke too, at the price of a short stub.
     bridges = cv2.erode(cv2.dilate(rest, square(9)), square(7))
     rest = cv2.min(strength, bridges)
     if down is None:
         return Ruling(rest, None)
     gone = cv2.compare(cv2.add(rest, rest), strength, cv2.CMP_LE)
-    return Ruling(rest, cv2.bitwise_and(cv2.compare(down, 0, cv2.CMP_GT), gone))
+    return Ruling(rest, cv2.bitwise_and(above(down, 0), gone))
 
 
-def _either(one: Pixels | None, other: Pixels | None) -> Pixels | None:
+def _either(one: MatLike | None, other: MatLike | None) -> MatLike | None:
     return other if one is None else one if other is None else cv2.max(one, other)
 
 
-def _bar(rows: float, columns: float) -> Pixels:
+def _bar(rows: float, columns: float) -> MatLike:
     return np.ones((round(rows) | 1, round(columns) | 1), np.uint8)
 
 
-def _runs(strength: Pixels, bar: Pixels) -> Pixels:
+def _runs(strength: MatLike, bar: MatLike) -> MatLike:
     """Return the strength that is kept up for the length of `bar`, inside the image."""
-    return cv2.dilate(
-        cv2.erode(strength, bar, borderType=cv2.BORDER_CONSTANT, borderValue=(0,)), bar
-    )
+    return cv2.dilate(_kept_up(strength, bar), bar)
 
 
-def _lines(strength: Pixels, noise: Pixels, size: float, length: float) -> Pixels | None:
+def _kept_up(strength: MatLike, bar: MatLike) -> MatLike:
+    return cv2.erode(strength, bar, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+
+
+def _lines(strength: MatLike, noise: MatLike, size: float, length: float) -> MatLike | None:
     """Return the strength of the level lines, wherever there is one, or None if there are none."""
     # Short runs with a little slack, chained with a little more, follow a line that bends.
     short = _runs(cv2.dilate(strength, _bar(3, 1)), _bar(1, min(size, length)))
@@ -78,13 +90,13 @@ def _lines(strength: Pixels, noise: Pixels, size: float, length: float) -> Pixel
     if not cv2.countNonZero(found):
         return None
     # Digits that touch make long runs too, but not thin ones.
-    broad = _runs(levels, _bar(max(11, 0.4 * size), 1))
+    broad = _runs(levels, _bar(max(11, 0.3 * size), 1))
     thin = cv2.compare(levels, cv2.add(broad, broad), cv2.CMP_GT)
     levels = cv2.bitwise_and(levels, cv2.bitwise_and(found, thin))
     return cv2.dilate(levels, _bar(1, 5))
 
 
-def _frames(strength: Pixels, noise: Pixels) -> Pixels | None:
+def _frames(strength: MatLike, noise: MatLike) -> MatLike | None:
     """Return the strength of the lines around exact rectangles, however small."""
     edge = cv2.max(noise, cv2.convertScaleAbs(cv2.dilate(strength, square(5)), alpha=0.4))
     mask = cv2.compare(strength, cv2.add(edge, 3), cv2.CMP_GT)
@@ -101,7 +113,7 @@ def _frames(strength: Pixels, noise: Pixels) -> Pixels | None:
     return None if levels is None else cv2.bitwise_and(levels, cv2.dilate(strength, square(5)))
 
 
-def _short_walls(strength: Pixels, noise: Pixels, across: Pixels, size: float) -> Pixels | None:
+def _short_walls(strength: MatLike, noise: MatLike, across: MatLike, size: float) -> MatLike | None:
     """Return the strength of the walls between two rules, and of the teeth of a comb."""
     rules = cv2.dilate(across, _bar(5, 1))
     runs = _runs(cv2.dilate(strength, _bar(1, 3)), _bar(max(9, 0.35 * size), 1))
@@ -117,14 +129,14 @@ def _short_walls(strength: Pixels, noise: Pixels, across: Pixels, size: float) -
         if height >= 1.25 * size and 1.6 * rules.item(top, x) >= level:
             walls.append(label)
         else:
-            teeth[bottom // round(2 * size)].append((x, height, label))
+            teeth[bottom // round(size / 2)].append((x, height, label))
     for band in teeth:
         walls += _regular(teeth[band] + teeth.get(band + 1, []), size)
     if not walls:
         return None
     chosen = np.zeros(len(stats), np.uint8)
     chosen[walls] = 255
-    return cv2.dilate(cv2.bitwise_and(runs, chosen[labels]), square(3))
+    return cv2.dilate(cv2.bitwise_and(runs, chosen[labels.astype(np.intp)]), square(3))
 
 
 def _regular(teeth: list[tuple[int, int, int]], size: float) -> list[int]:

@@ -1,12 +1,11 @@
 """Groups a row's marks into glyphs, and its glyphs into numbers."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from inkdigit_engine.reading.marks import Mark, joined
-from inkdigit_engine.reading.rows import is_character
-from inkdigit_engine.reading.survey import typical_height
+from inkdigit_engine.reading.marks import LEAST_HEIGHT, Mark, is_character, joined, typical_height
 
 # In character heights. Hands leave up to about 0.7 inside a number, between thousands.
 _LEAST_SPACE = 0.75
@@ -24,27 +23,57 @@ def glyphs_of(row: Sequence[Mark], size: float) -> list[Mark]:
     return glyphs
 
 
+def split_sizes(row: list[Mark]) -> list[list[Mark]]:
+    """Split a row where its writing changes size, as between a printed label and its answer."""
+    runs = [[row[0]]]
+    for mark in row[1:]:
+        recent = runs[-1][-3:]
+        height = max(mark.height, *(other.height for other in recent))
+        if min(map(mark.gap, recent)) > 0.5 * height:
+            runs.append([])
+        runs[-1].append(mark)
+    parts = [runs[:1]]
+    for run in runs[1:]:
+        before = parts[-1][-3:]
+        grows = any(_is_smaller_text(other, run) for other in before)
+        if grows or _is_smaller_text(run, before[-1]):
+            parts.append([])
+        parts[-1].append(run)
+    return [[mark for run in part for mark in run] for part in parts]
+
+
+def _is_smaller_text(run: list[Mark], other: list[Mark]) -> bool:
+    height = typical_height(run)
+    letters = sum(max(1, mark.width // height) for mark in run if mark.height > 0.6 * height)
+    return letters >= 3 and LEAST_HEIGHT <= height < typical_height(other) / 1.9
+
+
 def split_numbers(glyphs: list[Mark], walls: Sequence[float], size: float) -> list[list[Mark]]:
-    """Split at the walls of a table's cells, and at gaps that are clearly wider than the others."""
-    edges = [float("-inf"), *walls, float("inf")]
+    """Split at the walls of a table's cells, and at gaps clearly wider than the others."""
+    cells = [bisect(walls, glyph.x) for glyph in glyphs]
+    widths = [after - before for before, after in pairwise(walls) if after - before > 0.5 * size]
     spaces = _spaces(glyphs, size)
-    numbers = [[glyphs[0]]]
-    for index, (before, after) in enumerate(pairwise(glyphs), 1):
-        between = [at for at, x in enumerate(edges) if before.x < x < after.x]
-        if between:
-            cells = [edges[at + 1] - edges[at] for at in (between[0] - 1, between[-1])]
-            # In a comb, or on squared paper, only a cell left empty is a space.
-            comb = max(cells) < _WIDEST_COMB_CELL * size
-            empty = edges[between[-1]] - edges[between[0]] > 0.8 * min(cells)
-            apart = (not comb and before.gap(after) > 0.2 * size) or (
-                empty and before.gap(after) > _LEAST_SPACE * size
-            )
-        else:
-            apart = index in spaces
-        if apart:
-            numbers.append([])
-        numbers[-1].append(after)
-    return numbers
+    if widths and median(widths) < _WIDEST_COMB_CELL * size:
+        # In a comb only an empty cell is a space. Writing on squared paper may ignore the squares.
+        straddling = sum(
+            bisect(walls, glyph.left + 2) < bisect(walls, glyph.right - 2) for glyph in glyphs
+        )
+        shared = len(cells) - len(set(cells))
+        if 6 * (straddling + shared) < len(glyphs):
+            spaces = {
+                at
+                for at, (before, after) in enumerate(pairwise(glyphs), 1)
+                if (at in spaces and not walls[0] < after.left < walls[-1])
+                or before.gap(after) > max(1.15 * median(widths), _LEAST_SPACE * size)
+            }
+    else:
+        gaps = [before.gap(after) for before, after in pairwise(glyphs)]
+        least = min(0.6 * size, 1.2 * median(gaps or [0]))
+        spaces |= {
+            at for at, gap in enumerate(gaps, 1) if cells[at - 1] != cells[at] and gap > least
+        }
+    bounds = [0, *sorted(spaces), len(glyphs)]
+    return [glyphs[start:end] for start, end in pairwise(bounds)]
 
 
 def _one_character(one: Mark, other: Mark, size: float) -> bool:

@@ -8,15 +8,17 @@ SIGNS = frozenset(".,-/:+=")
 OTHER = "?"
 
 
+def is_digit(text: str) -> bool:
+    """A user's own model may have labels that are not digits. They count as digits here."""
+    return text != OTHER and text not in SIGNS
+
+
 class Letter(Struct, frozen=True, gc=False):
     text: str
     confidence: float
     mark: Mark
-
-    @property
-    def is_digit(self) -> bool:
-        """A user's own model may have labels that are not digits. They count as digits here."""
-        return self.text != OTHER and self.text not in SIGNS
+    confirmed: bool = False
+    """Whether it stands apart, and the model of single characters reads it so."""
 
 
 class Spelling(Struct, frozen=True, gc=False):
@@ -27,4 +29,4 @@ class Spelling(Struct, frozen=True, gc=False):
 
     @property
     def digits(self) -> int:
-        return sum(letter.is_digit for letter in self.letters)
+        return sum(is_digit(letter.text) for letter in self.letters)

@@ -1,16 +1,19 @@
 """Cuts a span out of its page as the straight, close-set strip that a line model reads."""
 
 from itertools import pairwise
+from typing import cast
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from inkdigit_engine.ink.masks import square
 from inkdigit_engine.page import Pixels
-from inkdigit_engine.reading.layout import Span, Writing
-from inkdigit_engine.reading.marks import Mark
-from inkdigit_engine.reading.rows import is_character
+from inkdigit_engine.reading.layout import Span
+from inkdigit_engine.reading.marks import Mark, is_character, joined
+from inkdigit_engine.reading.writing import Writing, owned
 
 # In character heights.
 _WIDEST_GAP = 0.7
@@ -27,31 +30,31 @@ class Strip(Struct, frozen=True):
 
 
 def strip_of(writing: Writing, span: Span, alone: bool) -> Strip:
-    """A span that is `alone` on a crop has all of it: ink too faint for the layout may be there."""
-    whole = alone and writing.cropped
+    """A span that is `alone`, and may be incomplete, is given all that is around it."""
+    whole = alone and not span.complete
     columns = _columns(span, writing.view.grey.shape[1], whole)
     middle, height = _band(span, columns)
-    if writing.cropped and np.ptp(middle) < 0.25 * span.size:
-        # A crop is as its maker meant it, unless it has much room to spare.
-        top = max(0, round(float(middle.min()) - height / 2))
-        bottom = min(writing.view.grey.shape[0], round(float(middle.max()) + height / 2))
+    low, high = float(middle.min()), float(middle.max())
+    if writing.cropped and high - low < 0.25 * span.size:
+        # A line that is nearly straight is left as it was written.
+        top = max(0, round(low - height / 2))
+        bottom = min(writing.view.grey.shape[0], round(high + height / 2))
         middle, height = np.full_like(middle, (top + bottom) / 2), bottom - top
     ys = middle + np.arange(-height / 2, height / 2, dtype=np.float32)[:, None]
     xs = np.repeat(columns[None], len(ys), axis=0)
 
-    def cut(image: NDArray[np.generic], interpolation: int = cv2.INTER_NEAREST) -> Pixels:
-        pixels: Pixels = cv2.remap(image, xs, ys, interpolation)
-        return pixels
+    def cut(image: MatLike, interpolation: int = cv2.INTER_NEAREST) -> MatLike:
+        return cv2.remap(image, xs, ys, interpolation)
 
     darkness = cut(writing.darkness.sharp, cv2.INTER_LINEAR)
     if writing.ruling.upright is not None:
         darkness = cv2.subtract(darkness, cut(writing.ruling.upright))
     if not whole:
         labels = cut(writing.labels)
-        own = np.isin(labels, [label for glyph in span.glyphs for label in glyph.labels])
-        foreign = cv2.dilate(((labels > 0) & ~own).view(np.uint8), None) > own
+        own = owned(labels, joined(span.glyphs).labels)
+        foreign = cv2.dilate(((labels > 0) & ~own).view(np.uint8), square(3)) > own
         darkness[foreign] = 0
-    return Strip(cv2.bitwise_not(darkness), columns)
+    return Strip(cast(Pixels, cv2.bitwise_not(darkness)), columns)
 
 
 def _columns(span: Span, width: int, whole: bool) -> NDArray[np.float32]:

@@ -4,18 +4,18 @@ import math
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
-from inkdigit_engine.page import Pixels
-from inkdigit_engine.reading.marks import Mark, darkness_of, find_marks, ink_mask
+from inkdigit_engine.reading.marks import LEAST_HEIGHT, Mark, darkness_of, find_marks
 from inkdigit_engine.reading.ruling import remove_ruling
 from inkdigit_engine.reading.view import shrunk
 
-_LEAST_HEIGHT, _MOST_HEIGHT = 7, 64
+_MOST_HEIGHT = 64
 _MOST_TILT = 25
 _TILT_POINTS = 4000
 
 
-def writing_size(grey: Pixels) -> float | None:
+def writing_size(grey: MatLike) -> float | None:
     """Return the height of a typical character, or None if nothing looks like one.
 
     The page is searched at every halving of its size, and each mark votes for its own height.
@@ -26,28 +26,17 @@ def writing_size(grey: Pixels) -> float | None:
     while True:
         darkness = darkness_of(grey)
         strength = remove_ruling(darkness.strength, darkness.noise, 32, 1.2 * _MOST_HEIGHT).rest
-        mask = ink_mask(strength, darkness.noise, 24)
-        for mark in find_marks(mask, strength, darkness.noise)[0]:
-            if _LEAST_HEIGHT <= mark.height <= _MOST_HEIGHT:
+        lost = cv2.max(cv2.subtract(darkness.strength, strength), darkness.noise)
+        for mark in find_marks(strength, darkness, 24)[0]:
+            if LEAST_HEIGHT <= mark.height <= _MOST_HEIGHT:
                 heights.append(mark.height * factor)
-                votes.append(_vote(mark, grey.shape) * math.sqrt(factor))
+                votes.append(_vote(mark, lost) * math.sqrt(factor))
         if min(grey.shape) <= _MOST_HEIGHT:
             return _commonest(heights, votes) if heights else None
         grey, factor = shrunk(grey, 2), 2 * factor
 
 
-def typical_height(marks: list[Mark]) -> int:
-    """Return the height that most of the ink is in marks of, so that points and specks don't count."""
-    ordered = sorted(marks, key=lambda mark: mark.height)
-    weights = [(mark.height + min(mark.width, 3 * mark.height)) * mark.peak**2 for mark in ordered]
-    remaining = 0.55 * sum(weights)
-    for mark, weight in zip(ordered, weights, strict=True):
-        if (remaining := remaining - weight) <= 0:
-            return mark.height
-    return ordered[-1].height
-
-
-def tilt_of(grey: Pixels) -> float:
+def tilt_of(grey: MatLike) -> float:
     """Return the angle, in radians, along which rules and rows line up best."""
     darkness = darkness_of(grey)
     strength = darkness.strength
@@ -69,13 +58,19 @@ def tilt_of(grey: Pixels) -> float:
     return math.radians(best) if abs(best) >= 1 and sharpness(best) > 1.08 * sharpness(0) else 0
 
 
-def _vote(mark: Mark, shape: tuple[int, ...]) -> float:
+def _vote(mark: Mark, lost: MatLike) -> float:
+    """`lost` is the ink that was too straight or too broad to be a mark at this size."""
+    rows, columns = lost.shape
     # Length counts and thickness doesn't: a blot or a thumb must not outweigh a fine pen.
     vote = float((mark.height + min(mark.width, 2 * mark.height)) * mark.peak**2)
     if mark.area > 0.62 * mark.width * mark.height or mark.width > 8 * mark.height:
         vote *= 0.15
-    if not (mark.left and mark.top and mark.right < shape[1] and mark.bottom < shape[0]):
+    if not (mark.left and mark.top and mark.right < columns and mark.bottom < rows):
         vote *= 0.3
+    around = lost[max(0, mark.top - 3) : mark.bottom + 3, max(0, mark.left - 3) : mark.right + 3]
+    if around.max() > 0.55 * mark.peak:
+        # It may be only what is left of a larger character.
+        vote *= 0.2
     return vote
 
 

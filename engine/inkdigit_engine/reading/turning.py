@@ -4,47 +4,60 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from inkdigit_engine.reading.spelling import SIGNS, is_digit
 from inkdigit_engine.reading_result import PageReading
 from inkdigit_engine.result import Status
 
-_CLEAR = 0.9
 
-
-def upright(read: Callable[[int], PageReading], turns: tuple[int, ...]) -> PageReading:
-    """Return the page read as it lies, unless one of the `turns` reads far better."""
+def upright(read: Callable[[int], PageReading]) -> PageReading:
+    """Return the page read as it lies, unless another way up reads far better."""
     lying = read(0)
-    clear, count = _evidence(lying)
-    if clear >= 0.75 * count and (count == 0 or _longest(lying) > 1 or count == 1):
-        return lying
-    best, most = lying, clear
-    for degrees in turns:
+    # Nobody crops a column of sideways characters to a wide strip.
+    sideways = lying.width <= 1.8 * lying.height
+    clear, count = _evidence(lying, sideways)
+    share = clear / max(1, count)
+    lengths = [len(number.text) for row in lying.rows for number in row.numbers]
+    if sideways and lengths and max(lengths) <= 2:
+        # Sideways characters run together, so there may be more of them than it seems.
+        count += 3
+    tried, cleaner = [(clear, lying)], False
+    for degrees in (180, 90, 270) if sideways else (180,):
+        # Even if all of it were clear that way up, it would not be enough.
+        if not _beats(count, clear, margin=1.5):
+            break
         turned = read(degrees)
-        if (evidence := _evidence(turned))[0] > most:
-            best, most = turned, evidence[0]
-            if most >= 0.85 * evidence[1] and most >= 2 * clear + 3:
-                break
-    if most >= 1.4 * clear + 2.5 and most >= 0.5 * _evidence(best)[1]:
-        return best
-    return _doubted(lying) if most >= 1.1 * clear + 1 else lying
+        its_clear, its_count = _evidence(turned, sideways)
+        if its_clear >= 0.15 * its_count:
+            tried.append((its_clear, turned))
+            cleaner |= its_clear >= max(2.5, (share + 0.4) * its_count)
+    (most, best), *others = sorted(tried, key=lambda entry: -entry[0])
+    if _beats(most, clear, margin=1.5):
+        return best if _beats(most, others[0][0], margin=0.5) else _doubted(best)
+    return _doubted(lying) if cleaner or _beats(most, clear, margin=0.4) else lying
 
 
-def _evidence(page: PageReading) -> tuple[float, int]:
-    """Return how many clear digits the page has, and how many characters of any kind."""
+def _beats(clear: float, other: float, margin: float) -> bool:
+    # Upside down, 0, 1, 6, 8 and 9 are still digits, so the better side wins by less than half.
+    return 0.87 * clear >= other + margin
+
+
+def _evidence(page: PageReading, sideways: bool) -> tuple[float, int]:
+    """Return how many clear digits the page has, and how many characters of any kind but signs."""
     clear, count = 0.0, 0
     for row in page.rows:
+        lone = sum(len(number.characters) for number in row.numbers) == 1
         for number in row.numbers:
-            digits = [each for each in number.characters if each.text.isalnum()]
-            count += len(digits) + number.text.count("?") or max(
-                1, number.box.width // number.box.height
+            own = [each for each in number.characters if each.text not in SIGNS]
+            count += len(own) or max(1, number.box.width // number.box.height)
+            digits = sum(
+                each.confidence**2
+                * (0.35 if sideways and each.box.width > 1.1 * each.box.height else 1)
+                for each in own
+                if is_digit(each.text)
             )
-            # A row lying on its side reads as a column of lone characters.
-            weight = 1 if len(digits) > 1 else 0.7
-            clear += weight * sum(each.confidence >= _CLEAR for each in digits)
+            # A row that lies on its side reads as a column of lone, wide characters.
+            clear += 0.75 * digits if lone else digits
     return clear, count
-
-
-def _longest(page: PageReading) -> int:
-    return max((len(number.text) for row in page.rows for number in row.numbers), default=0)
 
 
 def _doubted(page: PageReading) -> PageReading:

@@ -5,20 +5,22 @@ from typing import Self
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from inkdigit_engine.ink.colour import to_grey
-from inkdigit_engine.page import Page, Pixels
+from inkdigit_engine.page import Page
 from inkdigit_engine.result import Box
 
 _COLOUR_SAMPLE = 400
 _POLARITY_SIDE = 1100
+_SURROUND = 8
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 class View(Struct, frozen=True):
-    grey: Pixels
+    grey: MatLike
     to_page: NDArray[np.float64]
     """The 3 x 3 matrix that takes a point of `grey` to the full-size page."""
     page_size: tuple[int, int]
@@ -27,7 +29,7 @@ class View(Struct, frozen=True):
     def of(cls, page: Page) -> Self:
         rows, columns = page.pixels.shape[:2]
         step = math.isqrt(rows * columns) // _COLOUR_SAMPLE + 1
-        grey = to_grey(page.pixels, np.ascontiguousarray(page.pixels[::step, ::step]))
+        grey: MatLike = to_grey(page.pixels, np.ascontiguousarray(page.pixels[::step, ::step]))
         if not _ink_is_dark(grey):
             grey = cv2.bitwise_not(grey)
         to_page = np.diag([page.width / columns, page.height / rows, 1])
@@ -55,11 +57,14 @@ class View(Struct, frozen=True):
             return self
         rows, columns = self.grey.shape
         cos, sin = math.cos(tilt), math.sin(tilt)
-        size = round(columns * cos + rows * abs(sin)), round(rows * cos + columns * abs(sin))
+        size = (
+            round(columns * cos + rows * abs(sin)) + 2 * _SURROUND,
+            round(rows * cos + columns * abs(sin)) + 2 * _SURROUND,
+        )
         back = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         back[:2, 2] = (columns / 2, rows / 2) - back[:2, :2] @ size / 2
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        # Black corners are a step, as a table is. Repeating the edge would draw out its marks.
+        # Black all round is a step, as a table is. Repeating the edge would draw out its marks.
         grey = cv2.warpAffine(self.grey, back[:2], size, flags=flags, borderValue=(0,))
         return View(grey, self.to_page @ back, self.page_size)
 
@@ -76,7 +81,7 @@ class View(Struct, frozen=True):
         return Box(x0, y0, max(1, x1 - x0), max(1, y1 - y0))
 
 
-def shrunk(grey: Pixels, factor: float) -> Pixels:
+def shrunk(grey: MatLike, factor: float) -> MatLike:
     # Area averaging is many times quicker by exact halves than by any other factor.
     while factor >= 2 and min(grey.shape) >= 2:
         grey, factor = (
@@ -91,7 +96,7 @@ def shrunk(grey: Pixels, factor: float) -> Pixels:
     )
 
 
-def _ink_is_dark(grey: Pixels) -> bool:
+def _ink_is_dark(grey: MatLike) -> bool:
     """Strokes are what a median removes, at the size at which they are a pixel or two wide."""
     while max(grey.shape) > _POLARITY_SIDE and min(grey.shape) > 64:
         grey = shrunk(grey, 2)

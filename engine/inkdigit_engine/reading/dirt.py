@@ -1,0 +1,101 @@
+"""Tells the pen's marks from specks, smudges, show-through and a table's grain."""
+
+from statistics import median
+
+from msgspec import Struct
+
+from inkdigit_engine.reading.marks import Mark, is_character, typical_height
+
+# Shares of the pen's strength, and of the paper's shade.
+_FAINT = 0.36
+_DIM = 0.7
+
+
+class Pen(Struct, frozen=True):
+    """A page's clearest writing."""
+
+    peak: float
+    paper: float
+
+    def may_have_made(self, mark: Mark) -> bool:
+        # Ink keeps its contrast in a shadow. What is both dim and weak is on the table.
+        return mark.peak >= 0.5 * self.peak or mark.paper >= _DIM * self.paper
+
+    def doubts(self, marks: list[Mark]) -> bool:
+        return (
+            median(mark.peak for mark in marks) < _FAINT * self.peak
+            or median(mark.paper for mark in marks) < _DIM * self.paper
+        )
+
+
+def clarity(marks: list[Mark]) -> float:
+    """Return how many times stronger the marks are than the paper's grain or pattern."""
+    return median(mark.peak / mark.noise for mark in marks)
+
+
+def may_be_texture(marks: list[Mark]) -> bool:
+    """Return whether the marks are hardly clearer than the grain, or are mostly blots."""
+    blots = sum(
+        mark.area > 0.6 * mark.width * mark.height and mark.width > 0.5 * mark.height
+        for mark in marks
+    )
+    return 2 * blots > len(marks) or clarity(marks) < 5.5
+
+
+def pen_of(marks: list[Mark], size: float) -> Pen:
+    characters = [mark for mark in marks if is_character(mark, size)]
+    ranked = sorted(characters, key=lambda mark: -mark.peak * mark.paper)
+    clearest = ranked[: min(15, 1 + len(ranked) // 3)]
+    return Pen(median(mark.peak for mark in clearest), median(mark.paper for mark in clearest))
+
+
+def without_scraps(rows: list[list[Mark]], size: float) -> list[list[Mark]]:
+    """Leave out what a crop of one line shows of its surroundings."""
+    if len(rows) < 2:
+        return rows
+    inks = [sum(mark.area * mark.peak for mark in row) for row in rows]
+    main = rows[inks.index(max(inks))]
+    middle = median(mark.y for mark in main)
+    kept = []
+    for row, ink in zip(rows, inks, strict=True):
+        if row is not main and abs(median(mark.y for mark in row) - middle) < 0.8 * size:
+            main += row
+        elif row is main or (ink > 0.15 * max(inks) and typical_height(row) > 0.7 * size):
+            kept.append(row)
+    main.sort(key=lambda mark: mark.left)
+    return kept
+
+
+def without_dirt(row: list[Mark], size: float) -> list[Mark]:
+    """Leave out the marks that are too faint or too fine for the pen that wrote those near them."""
+    large = [is_character(mark, size) for mark in row]
+    strong = 0.6 * max(mark.peak for mark in row)
+    paper = max(mark.paper for mark in row)
+    kept = []
+    for index, mark in enumerate(row):
+        if not (large[index] and mark.peak >= strong and mark.paper >= 0.85 * paper):
+            around = range(max(0, index - 6), min(len(row), index + 7))
+            near = [row[at] for at in around if large[at] and at != index]
+            near = [other for other in near if other.gap(mark) < 4 * size]
+            if near and not (_is_written if large[index] else _is_sign)(mark, near, size):
+                continue
+        kept.append(mark)
+    return kept
+
+
+def _is_written(mark: Mark, near: list[Mark], size: float) -> bool:
+    dim = mark.paper < 0.85 * min(other.paper for other in near)
+    if mark.peak >= (0.7 if dim else _FAINT) * max(other.peak for other in near):
+        return True
+    # A faint number beside a dark one has company, and room; a smudge has neither.
+    company = any(
+        other.gap(mark) < 0.6 * size for other in near if 0.6 < other.peak / mark.peak < 1.7
+    )
+    room = all(other.gap(mark) > 0.7 * size for other in near if other.peak > 2.5 * mark.peak)
+    return company and room
+
+
+def _is_sign(mark: Mark, near: list[Mark], size: float) -> bool:
+    closest = min(near, key=mark.gap)
+    stroke = min(0.2 * size, closest.area / (2.2 * closest.height + closest.width))
+    return mark.peak >= 0.45 * closest.peak and mark.area >= 0.6 * stroke**2
