@@ -36,7 +36,7 @@ def strokes(data: str, output: Path, sizes: tuple[int, ...], seeds: int) -> None
 
     Also measures how well the strokes cover the ink and how steady they are, and draws them.
     """
-    from inkdigit_training.studies.strokes import METHODS, opened, scores, traced_tiles
+    from inkdigit_training.studies.strokes import METHODS, opened, scores
     from inkdigit_training.studies.strokes_report import write_report
 
     dataset, ascending = opened(data), sorted(set(sizes))
@@ -45,5 +45,5 @@ def strokes(data: str, output: Path, sizes: tuple[int, ...], seeds: int) -> None
     length = len(METHODS) * len(ascending) * seeds
     with click.progressbar(runs, length, "Fitting", file=sys.stderr) as bar:
         finished = list(bar)
-    click.echo(write_report(finished, traced_tiles(dataset), output))
+    click.echo(write_report(finished, dataset, output))
     click.echo(f"Wrote the tables and pictures to {click.format_filename(output)}", err=True)

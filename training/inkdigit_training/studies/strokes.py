@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-import cv2
 import numpy as np
 import torch
 from skimage.feature import hog
@@ -16,6 +15,7 @@ from inkdigit_engine.errors import ImageError
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Pixels
 from inkdigit_training.datasets import Dataset, Sample, examples_for, open_dataset, prepared, split
+from inkdigit_training.datasets.labels import in_order
 from inkdigit_training.datasets.tiles import STANDARD, tile_for
 from inkdigit_training.errors import DataError
 from inkdigit_training.examples import Examples
@@ -23,7 +23,6 @@ from inkdigit_training.fitting import Schedule, fit, predict
 from inkdigit_training.networks import deep
 from inkdigit_training.networks import strokes as shallow
 
-_TRACED_A_LABEL = 200
 _LEAST_STEPS = 100
 _LEAST_EPOCHS = 8
 _CNN_SCHEDULE = Schedule(_LEAST_EPOCHS, batch_size=128)
@@ -54,23 +53,11 @@ def hog_tile(tile: Pixels) -> Pixels:
     return np.asarray(np.rint(values * 255), np.uint8).reshape(-1, 36)
 
 
-def deslanted(tile: Pixels) -> Pixels:
-    moments = cv2.moments(tile)
-    if not moments["mu02"]:
-        return tile
-    slant = moments["mu11"] / moments["mu02"]
-    shear = np.array([[1, -slant, slant * moments["m01"] / moments["m00"]], [0, 1, 0]])
-    return np.asarray(cv2.warpAffine(tile, shear, tile.shape[::-1]), np.uint8)
-
-
 METHODS = (
     Method("Pixels", _WHOLE),
     Method("HOG", _WHOLE, hog_tile),
     Method("Strokes", shallow.INPUT),
     Method("CNN", STANDARD, is_cnn=True),
-    # These two show where the gain comes from.
-    Method("HOG, deslanted", _WHOLE, lambda tile: hog_tile(deslanted(tile))),
-    Method("Segments alone", shallow.INPUT, lambda tile: tile[len(tile) // 2 :]),
 )
 
 
@@ -85,10 +72,10 @@ def opened(data: str) -> Dataset:
     return replace(kept, test=held.samples)
 
 
-def traced_tiles(dataset: Dataset) -> dict[str, Pixels]:
-    """Return the ink tiles of the first test images of each label."""
-    groups = _by_label(dataset.test)
-    chosen = {label: groups[label][:_TRACED_A_LABEL] for label in dataset.labels}
+def first_tiles(samples: Sequence[Sample], count: int) -> dict[str, Pixels]:
+    """Return the ink tiles of the first `count` samples of each label."""
+    groups = _by_label(samples)
+    chosen = {label: groups[label][:count] for label in in_order(groups)}
     tiles = {label: examples_for(own, STANDARD, [label]).tiles for label, own in chosen.items()}
     return {label: own for label, own in tiles.items() if len(own)}
 

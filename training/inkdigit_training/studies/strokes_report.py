@@ -13,20 +13,23 @@ from PIL import Image
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.strokes import find_strokes
 from inkdigit_engine.strokes.pictures import stage_pictures
-from inkdigit_training.studies.strokes import Score
+from inkdigit_training.datasets import Dataset
+from inkdigit_training.studies.strokes import Score, first_tiles
 from inkdigit_training.studies.strokes_fidelity import Fidelity, fidelity, milliseconds
 from inkdigit_training.studies.tables import markdown, percent
 
+_MEASURED_A_LABEL = 200
 _SHOWN_A_LABEL = 2
 _SHOWN_ACROSS = 2
 _ZOOM = 7
 
 
-def write_report(scores: Sequence[Score], tiles: Mapping[str, Pixels], folder: Path) -> str:
-    """Write the study's files, given some ink tiles of each label. Return the tables."""
+def write_report(scores: Sequence[Score], dataset: Dataset, folder: Path) -> str:
+    """Write the study's tables and pictures. Return the tables."""
     accuracies: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for score in scores:
         accuracies[score.method][score.size].append(100 * score.accuracy)
+    tiles = first_tiles(dataset.test, _MEASURED_A_LABEL)
     cost = milliseconds([tile for own in tiles.values() for tile in own])
     text = "\n".join(
         [
@@ -42,7 +45,7 @@ def write_report(scores: Sequence[Score], tiles: Mapping[str, Pixels], folder: P
         writer.writeheader()
         writer.writerows(map(asdict, scores))
     _curves(accuracies).savefig(folder / "accuracy.png", dpi=90)
-    shown = [tile for own in tiles.values() for tile in own[:_SHOWN_A_LABEL]]
+    shown = [tile for own in first_tiles(dataset.samples, _SHOWN_A_LABEL).values() for tile in own]
     Image.fromarray(_stages(shown)).quantize(96).save(folder / "stages.png", optimize=True)
     return text
 
