@@ -24,7 +24,7 @@ def _classify_request(question: Classify) -> pb.ClassifyRequest:
 
 def _read_request(question: Read) -> pb.ReadRequest:
     options = question.options
-    least, most = options.digits or (None, None)
+    least, most = options.digits or (0, 0)
     return pb.ReadRequest(
         min_digits=least, max_digits=most, regions=to_fields(options.regions), rotate=options.rotate
     )

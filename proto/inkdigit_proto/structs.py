@@ -29,9 +29,10 @@ def to_struct(message: Message, kind: type[T]) -> T:
 
 
 def _plain(message: Any) -> dict[str, Any]:
-    plain = {}
+    plain: dict[str, Any] = {}
     for field in message.DESCRIPTOR.fields:
         if field.has_presence and not message.HasField(field.name):
+            plain[field.name] = None
             continue
         value = getattr(message, field.name)
         plain[field.name] = (

@@ -8,9 +8,14 @@ import click
 
 from inkdigit import Client
 from inkdigit.cli.formats import FORMATS
+from inkdigit_engine.shell.environment import MODEL_HELP
 
 Command: TypeAlias = Callable[..., Any]
 
+EXIT_STATUS = (
+    "Exit status: 0 when every image was read, 1 when some were errors, 2 for a wrong call, "
+    "3 when the server can't be reached."
+)
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
 
@@ -43,6 +48,7 @@ client_options = _together(
 
 job_options = _together(
     click.argument("paths", metavar="PATH...", nargs=-1, required=True),
+    click.option("-m", "--model", metavar="NAME|FILE", help=MODEL_HELP),
     click.option(
         "-o", "--output", type=_FILE, callback=_file_or_none, help="Write the results to this file."
     ),
@@ -58,12 +64,21 @@ job_options = _together(
         "--report",
         type=_FILE,
         metavar="FILE.html",
-        help="Also write a page of thumbnails, the doubtful ones first.",
+        help="Also write a page in which to check and correct the doubtful answers.",
+    ),
+    client_options,
+    click.option(
+        "--workers",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="How many cores to use. By default, all.",
     ),
 )
 
 
-def open_client(server: str | None, models: Path | None, workers: int | None = None) -> Client:
+def open_client(
+    server: str | None, models: Path | None, workers: int | None = None, **more: Any
+) -> Client:
     if server and (models or workers):
         raise click.UsageError("With --server, give --models and --workers to `inkdigit serve`.")
-    return Client(server, models=models, workers=workers)
+    return Client(server, models=models, workers=workers, **more)

@@ -1,19 +1,16 @@
-"""Writes rows to a file or to standard output, each as soon as it is known."""
+"""The care that commands take over their files and standard output."""
 
 import errno
 import io
 import os
+import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-import click
-
-from inkdigit.cli.exits import CommandError, Exit
-from inkdigit.cli.formats.base import Format
-from inkdigit.cli.rows import Row
+from inkdigit.cli.exits import CommandError
 
 
 def has_content(path: Path) -> bool:
@@ -22,48 +19,28 @@ def has_content(path: Path) -> bool:
 
 
 @contextmanager
-def explaining(path: Path) -> Iterator[None]:
+def explaining(path: Path, more: str = "") -> Iterator[None]:
     """Turn a failure to use the file at `path` into an error that names the way out."""
     try:
         yield
     except OSError as error:
-        raise _explained(path, error) from None
+        raise explained(path, error, more) from None
 
 
 @contextmanager
-def row_writer(path: Path | None, format: Format, append: bool) -> Iterator[Callable[[Row], None]]:
-    if path:
-        with explaining(path):
-            stream: TextIO = path.open("a" if append else "w", 1, format.file_encoding, newline="")
-    elif format.for_people or sys.stdout.isatty():
-        stream = legible_stdout()
-    else:
-        stream = legible_stdout(format.file_encoding if _stdout_is_a_file() else "utf-8")
-
-    def write(text: str) -> None:
-        try:
-            stream.write(text)
-        except OSError as error:
-            if not path:
-                # Or Python would try the rest of the buffer at exit, and complain.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-            # Windows reports a closed pipe as EINVAL.
-            if error.errno == errno.EPIPE or (error.errno == errno.EINVAL and not path):
-                raise click.exceptions.Exit(Exit.READER_GONE) from None
-            raise _explained(path or "Standard output", error) from None
-
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield the name of a draft that takes the place of `path` if the block ends well."""
+    real = path.resolve()
+    draft = real.with_name(f".{real.name}.partial")
     try:
-        if not append:
-            write(format.header)
-        yield lambda row: write(format.line(row))
-    except BaseException:
-        if path:
-            with suppress(OSError):
-                stream.close()
-        raise
-    if path:
-        with explaining(path):
-            stream.close()
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(real, draft)
+        draft.replace(real)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def legible_stdout(encoding: str | None = None) -> TextIO:
@@ -73,18 +50,11 @@ def legible_stdout(encoding: str | None = None) -> TextIO:
     return sys.stdout
 
 
-def _stdout_is_a_file() -> bool:
-    try:
-        return os.path.isfile(sys.stdout.fileno())
-    except io.UnsupportedOperation:
-        return False
-
-
-def _explained(name: Path | str, error: OSError) -> CommandError:
+def explained(name: Path | str, error: OSError, more: str = "") -> CommandError:
     if isinstance(error, PermissionError):
         advice = "If a program such as Excel has it open, close it there; or choose another file."
     elif error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         advice = "Make room and run again. With --resume, a file's finished rows are kept."
     else:
         advice = "Check the path, or choose another file."
-    return CommandError(f"{name} can't be written: {error.strerror}. {advice}")
+    return CommandError(f"{name} can't be written: {error.strerror}. {advice} {more}".strip())

@@ -1,86 +1,88 @@
 """Prepares an interrupted output file to be continued."""
 
 import os
-import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
 from inkdigit.cli.exits import CommandError
 from inkdigit.cli.formats.base import Format
-from inkdigit.cli.output import explaining
-from inkdigit.cli.rows import Row
+from inkdigit.cli.output import explaining, replacing
+from inkdigit.cli.rows import Row, status_of
 from inkdigit.cli.worklist import Worklist
 from inkdigit_engine.result import ModelInfo, Status
 
 
-def finished_rows(path: Path, format: Format, model: ModelInfo, work: Worklist) -> Iterator[Row]:
-    """Yield the file's rows that stand, and tick them off.
+def finished_files(
+    path: Path, format: Format, model: ModelInfo, work: Worklist
+) -> Iterator[Sequence[Row]]:
+    """Yield the rows of each image whose answer stands, and tick it off.
 
-    Once the last is yielded, the file holds only those: no torn line, and no error that is about
-    to be retried. Until then it is untouched.
+    Once the last is yielded, the format's working file holds only those: nothing torn, and no
+    error that is about to be retried. Until then it is untouched.
     """
-    real = path.resolve()
-    draft = real.with_name(f".{real.name}.partial")
-    try:
-        with (
-            explaining(path),
-            real.open(encoding="utf-8-sig", errors="surrogateescape") as old,
-            draft.open(
-                "w", encoding=format.file_encoding, errors="surrogateescape", newline=""
-            ) as new,
-        ):
-            new.write(format.header)
-            any_rows = any_of_ours = False
-            for line, row in _rows(path, old, format):
-                _check_model(path, row, model)
-                any_rows = True
-                any_of_ours = any_of_ours or row.path in work
-                if _stands(row, work) and work.tick_off(row.path):
-                    new.write(line)
-                    yield row
-            if any_rows and not any_of_ours:
-                raise CommandError(
-                    f"{path} is about other files. Resume with the same paths, "
-                    "from the same folder, or choose another output file."
-                )
-            new.flush()
-            os.fsync(new.fileno())
-        with explaining(path):
-            shutil.copymode(real, draft)
-            draft.replace(real)
-    finally:
-        with explaining(path):
-            draft.unlink(missing_ok=True)
-
-
-def _rows(path: Path, file: TextIO, format: Format) -> Iterator[tuple[str, Row]]:
     if not format.signature:
         raise CommandError(f"{path}: this format can't be resumed. Write CSV or JSON Lines.")
-    if not format.signature.startswith(file.read(len(format.signature))):
+    with (
+        explaining(path),
+        replacing(format.working_file(path)) as draft,
+        closing(format.old_lines(path)) as old,
+        draft.open("w", encoding=format.file_encoding, errors="surrogateescape", newline="") as new,
+    ):
+        new.write(format.header)
+        any_rows = any_of_ours = False
+        for lines, rows in _files(path, old, format):
+            name, failed = rows[0].path, status_of(rows) == Status.ERROR
+            _check_model(path, rows, model)
+            any_rows = True
+            any_of_ours = any_of_ours or name in work
+            # An error stays only for a file that is still there and that this run will not retry.
+            if (not failed or (name not in work and os.path.isfile(name))) and work.tick_off(name):
+                new.writelines(lines)
+                yield rows
+        if any_rows and not any_of_ours:
+            raise CommandError(
+                f"{path} is about other files. Resume with the same paths, "
+                "from the same folder, or choose another output file."
+            )
+
+
+def _files(path: Path, old: Iterator[str], format: Format) -> Iterator[tuple[list[str], list[Row]]]:
+    """Yield the lines and the rows of each image, but not of a last one that was cut short."""
+    first = next(old, "")
+    if not format.signature.startswith(first[: len(format.signature)]):
         raise CommandError(
-            f"{path} does not start as our results do in this format, so it can't be resumed. "
-            "Check --format, or choose another output file."
+            f"{path} does not start as this command's results do, so it can't be resumed. "
+            "Check the options, or choose another output file."
         )
-    file.seek(0)
-    for number, line in enumerate(file, 1):
-        if line.endswith("\n") and line not in (format.header, "\n"):
-            try:
-                yield line, format.parse(line)
-            except ValueError as error:
-                raise CommandError(
-                    f"{path}, line {number}, is not a result: {error}. Mend or delete that line."
-                ) from None
+    lines: list[str] = []
+    rows: list[Row] = []
+    for number, line in enumerate(chain([first], old), 1):
+        if not line.endswith("\n") or line in (format.header, "\n"):
+            continue
+        try:
+            more = format.parse(line)
+        except ValueError as error:
+            raise CommandError(
+                f"{path}, line {number}, is not a result: {error}. Mend or delete that line."
+            ) from None
+        if rows and rows[0].path != more[0].path:
+            raise CommandError(
+                f"{path}, line {number}: {rows[0].path} had {rows[0].file_rows:,} rows, and ends "
+                f"after {len(rows):,}. Put them back together, or delete them all."
+            )
+        lines.append(line)
+        rows += more
+        if len(rows) >= rows[0].file_rows:
+            yield lines, rows
+            lines, rows = [], []
 
 
-def _check_model(path: Path, row: Row, model: ModelInfo) -> None:
-    if row.status != Status.ERROR and row.model_version != model.version:
-        raise CommandError(
-            f"{path} was written by {row.model} version {row.model_version}, and this run uses "
-            f"{model.name} version {model.version}. Give that --model, or use --overwrite."
-        )
-
-
-def _stands(row: Row, work: Worklist) -> bool:
-    # An error stays only for a file that is still there and that this run will not retry.
-    return row.status != Status.ERROR or (row.path not in work and os.path.isfile(row.path))
+def _check_model(path: Path, rows: Sequence[Row], model: ModelInfo) -> None:
+    for row in rows:
+        if row.status != Status.ERROR and row.model_version != model.version:
+            raise CommandError(
+                f"{path} was written by {row.model} version {row.model_version}, and this run uses "
+                f"{model.name} version {model.version}. Give that --model, or use --overwrite."
+            )

@@ -1,18 +1,45 @@
-"""A row of output: one file and what was read in it."""
+"""What the outputs, the summary and the report need of a command's answers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 from msgspec import Struct
 
-from inkdigit_engine.result import Box, Cause, Result, Status
+from inkdigit_engine.result import Box, Cause, Failure, Result, Status
+
+DOUBTFUL = (Status.UNSURE, Status.REJECTED)
+# Writing that is no number, such as a heading, does not make a page of numbers doubtful.
+_PRECEDENCE = (Status.ERROR, Status.UNSURE, Status.SURE, Status.REJECTED, Status.BLANK)
+
+
+class Finding(NamedTuple):
+    """One cell that a person may check: a digit, a number, or what a region holds."""
+
+    column: str
+    ascii_column: str
+    """Where the same is given in ASCII digits, or empty."""
+    status: Status
+    text: str | None
+    ascii: str | None
+    confidence: float | None
+    box: Box | None
+
+    def legible(self) -> str:
+        """Return the text, and its value where its script may not be shown."""
+        if self.ascii in (None, self.text):
+            return self.text or ""
+        return f"{self.text} ({self.ascii})"
+
+
+class Record(Protocol):
+    """A msgspec Struct of all that is known about one file: a line of JSON Lines."""
+
+    path: str
+    error: str | None
 
 
 class Row(Protocol):
-    """What the outputs, the summary and the report need of a command's row.
-
-    It is a msgspec Struct whose fields are the columns, with `path` first.
-    """
+    """A msgspec Struct whose fields are the columns of CSV, with `path` first."""
 
     path: str
     status: Status
@@ -21,14 +48,41 @@ class Row(Protocol):
     model: str
     model_version: str
 
-    def answer(self) -> str:
-        """Return what was read, as a person should see it."""
+    @property
+    def page(self) -> int | None: ...
 
-    def boxes(self) -> Sequence[Box]: ...
+    @property
+    def row(self) -> int | None:
+        """The line of writing on the page."""
+
+    @property
+    def rotation(self) -> int | None: ...
+
+    @property
+    def file_rows(self) -> int:
+        """How many rows its file has, which shows whether they were all written."""
+
+    def findings(self) -> Sequence[Finding]: ...
 
 
-Reader: TypeAlias = Callable[[Iterable[str]], Iterator[Row]]
-"""Gives one row for each path, in order. The caller fills in the row's `path`."""
+class Shape(NamedTuple):
+    """How one command's answers are laid out."""
+
+    record_type: type[Any]
+    row_type: type[Any]
+    rows: Callable[[Any], Sequence[Row]]
+    """Gives a record's rows, and always at least one."""
+    noun: str
+    """What a finding is called."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        columns: tuple[str, ...] = self.row_type.__struct_encode_fields__
+        return columns
+
+
+Reader: TypeAlias = Callable[[Iterable[str]], Iterator[Record]]
+"""Gives one record for each path, in order. The caller fills in its `path`."""
 
 
 class DigitRow(Struct, gc=False):
@@ -46,35 +100,52 @@ class DigitRow(Struct, gc=False):
     model: str
     model_version: str
 
+    page: ClassVar[int] = 1
+    row: ClassVar[int] = 1
+    rotation: ClassVar[int] = 0
+    file_rows: ClassVar[int] = 1
+
     @classmethod
     def of(cls, result: Result) -> Self:
-        box, error, confidence = result.box, result.error, result.confidence
-        return cls(
-            path="",
-            status=result.status,
-            label=result.label,
-            value=result.value,
-            confidence=None if confidence is None else round(confidence, 6),
-            error=error.message if error else None,
-            cause=error.cause if error else None,
-            left=box.left if box else None,
-            top=box.top if box else None,
-            width=box.width if box else None,
-            height=box.height if box else None,
-            model=result.model,
-            model_version=result.model_version,
-        )
+        answer = result.status, result.label, result.value, rounded(result.confidence)
+        error, box = error_cells(result.error), box_cells(result.box)
+        return cls("", *answer, *error, *box, result.model, result.model_version)
 
     def answer(self) -> str:
-        # The value is still legible where the label's script can't be shown.
-        if self.value is None or self.label == str(self.value):
-            return self.label or ""
-        return f"{self.label} ({self.value})"
+        return self.findings()[0].legible()
 
-    def boxes(self) -> Sequence[Box]:
-        if self.left is None or self.top is None or self.width is None or self.height is None:
-            return ()
-        return (Box(self.left, self.top, self.width, self.height),)
+    def findings(self) -> Sequence[Finding]:
+        value = None if self.value is None else str(self.value)
+        box = box_of(self.left, self.top, self.width, self.height)
+        return (Finding("label", "value", self.status, self.label, value, self.confidence, box),)
+
+
+DIGITS = Shape(DigitRow, DigitRow, lambda row: (row,), "image")
+
+
+def status_of(rows: Sequence[Row]) -> Status:
+    """Return the status of a file, or of a line of writing, from those of its rows."""
+    if len(rows) == 1:
+        return rows[0].status
+    return min((row.status for row in rows), key=_PRECEDENCE.index)
+
+
+def rounded(confidence: float | None) -> float | None:
+    return None if confidence is None else round(confidence, 6)
+
+
+def error_cells(error: Failure | None) -> tuple[str | None, Cause | None]:
+    return (error.message, error.cause) if error else (None, None)
+
+
+def box_cells(box: Box | None) -> tuple[int | None, int | None, int | None, int | None]:
+    return (box.left, box.top, box.width, box.height) if box else (None, None, None, None)
+
+
+def box_of(left: int | None, top: int | None, width: int | None, height: int | None) -> Box | None:
+    if left is None or top is None or width is None or height is None:
+        return None
+    return Box(left, top, width, height)
 
 
 def percent(confidence: float | None) -> str:

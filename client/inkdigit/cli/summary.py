@@ -2,51 +2,67 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from inkdigit.cli.rows import Row
+from inkdigit.cli.rows import DIGITS, DOUBTFUL, Row, Shape, status_of
 from inkdigit_engine.result import ModelInfo, Status
 
-DOUBTFUL = (Status.UNSURE, Status.REJECTED)
 _SAMPLE_SIZE = 24
 _NAMED = 3
 
 
 class Tally:
-    """Counts rows, and remembers the first few errors and a fair sample of the doubtful files."""
+    """Counts answers, and remembers the first few errors and a sample of the doubtful files."""
 
-    def __init__(self) -> None:
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
         self.counts: Counter[Status] = Counter()
+        """Of images."""
+        self.findings = self.counts if shape is DIGITS else Counter[Status]()
         self.errors: list[Row] = []
+        self.rejected: list[str] = []
+        """The first few."""
         self.doubtful_sample: list[str] = []
+        """Drawn from the whole run."""
         self._random = random.Random(0)
 
-    @property
-    def doubtful(self) -> int:
-        return sum(self.counts[status] for status in DOUBTFUL)
-
-    def add(self, row: Row) -> None:
-        self.counts[row.status] += 1
-        if row.error and len(self.errors) < _NAMED:
-            self.errors.append(row)
-        elif row.status in DOUBTFUL:
+    def add(self, rows: Sequence[Row]) -> None:
+        """Take the rows of one image."""
+        status, path = status_of(rows), rows[0].path
+        self.counts[status] += 1
+        if self.findings is not self.counts:
+            self.findings.update(finding.status for row in rows for finding in row.findings())
+        if status == Status.ERROR and len(self.errors) < _NAMED:
+            self.errors.append(next(row for row in rows if row.status == status))
+        elif status in DOUBTFUL:
+            if status == Status.REJECTED and len(self.rejected) < _SAMPLE_SIZE:
+                self.rejected.append(path)
+            seen = sum(self.counts[each] for each in DOUBTFUL)
             if len(self.doubtful_sample) < _SAMPLE_SIZE:
-                self.doubtful_sample.append(row.path)
-            elif (place := self._random.randrange(self.doubtful)) < _SAMPLE_SIZE:
-                self.doubtful_sample[place] = row.path
+                self.doubtful_sample.append(path)
+            elif (place := self._random.randrange(seen)) < _SAMPLE_SIZE:
+                self.doubtful_sample[place] = path
 
 
-def describe_counts(counts: Counter[Status], model: ModelInfo) -> str:
-    parts = [
+def describe_counts(tally: Tally, model: ModelInfo) -> Iterator[str]:
+    images = count_of(tally.counts.total(), "image")
+    yield f"{images} by {model.name} (version {model.version}): {_by_status(tally.counts)}."
+    if tally.findings != tally.counts:
+        found = tally.findings.copy()
+        del found[Status.ERROR]
+        if found:
+            yield f"{count_of(found.total(), tally.shape.noun)}: {_by_status(found)}."
+
+
+def _by_status(counts: Counter[Status]) -> str:
+    return ", ".join(
         count_of(counts[status], status)
         if status == Status.ERROR
         else f"{counts[status]:,} {status}"
         for status in Status
         if counts[status]
-    ]
-    images = count_of(counts.total(), "image")
-    return f"{images} by {model.name} (version {model.version}): {', '.join(parts)}."
+    )
 
 
 def describe_errors(tally: Tally) -> Iterator[str]:

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from inkdigit.cli.rows import Reader, Row
+from inkdigit.cli.rows import Reader, Record
 from inkdigit_engine.shell.walk import Found, identities, natural_key
 
 _TO_DO = "FROM found WHERE NOT skipped AND identity NOT IN done"
@@ -52,7 +52,7 @@ class Worklist:
         query = "SELECT path FROM found WHERE skipped ORDER BY argument, key, path"
         return (_text(path) for (path,) in self._database.execute(query))
 
-    def rows(self, read: Reader) -> Iterator[Row]:
+    def records(self, read: Reader) -> Iterator[Record]:
         """Read the remaining files, in the order of the arguments and then in natural order."""
         sent: deque[tuple[str, str | None]] = deque()
 
@@ -62,11 +62,11 @@ class Worklist:
                 sent.append((path := _text(blob), problem))
                 yield path
 
-        for row in read(paths()):
+        for record in read(paths()):
             # A folder that could not be listed fails as an image too, but for the wrong reason.
-            row.path, problem = sent.popleft()
-            row.error = problem or row.error
-            yield row
+            record.path, problem = sent.popleft()
+            record.error = problem or record.error
+            yield record
 
     def _fetch(self, query: str) -> Iterator[tuple[bytes, str | None]]:
         with self._in_use:

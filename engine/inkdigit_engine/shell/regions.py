@@ -1,10 +1,14 @@
 """A region as it is written on the command line and in results: `NAME=LEFT,TOP,WIDTH,HEIGHT`."""
 
 import re
+from collections.abc import Mapping
 
 from inkdigit_engine.reading_result import Region
+from inkdigit_engine.result import Box
 
 FORM = "NAME=LEFT,TOP,WIDTH,HEIGHT"
+CHECKED = "checked"
+"""The column that a report adds to the results: which cells of the row a person has checked."""
 # The name heads a column, where it must not start a formula, and is listed between spaces.
 _REGION = re.compile(r"""(?![+@'-])([^\s=",;\\]+)=([^,]+),([^,]+),([^,]+),([^,]+)""")
 
@@ -19,3 +23,13 @@ def parse_region(text: str) -> Region:
     except ValueError:
         raise ValueError(f"{text!r} needs four numbers: {FORM}.") from None
     return Region(found[1], *sides)
+
+
+def boxes_cell(boxes: Mapping[str, Box]) -> str:
+    return " ".join(f"{name}={b.left},{b.top},{b.width},{b.height}" for name, b in boxes.items())
+
+
+def parse_boxes(cell: str) -> dict[str, Box]:
+    """Undo `boxes_cell`, leaving out whatever is not a box."""
+    found = re.findall(r"(\S+)=(\d{1,10}),(\d{1,10}),(\d{1,10}),(\d{1,10})", cell)
+    return {name: Box(*map(int, sides)) for name, *sides in found}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from inkdigit.cli.locking import locked
 from tests.client.cli.running import (
     COMMAND,
     inkdigit,
@@ -15,6 +16,7 @@ from tests.client.cli.running import (
     write_file,
     write_model,
 )
+from tests.drawing import draw_digit, encode
 
 
 def test_output_that_holds_results_is_refused_and_untouched(photos):
@@ -105,3 +107,24 @@ def test_progress_bar_goes_to_a_terminal_and_leaves_the_results_clean(photos):
     assert b"5/5" in shown
     assert run.stdout.startswith(b"path,")
     assert len(run.stdout.splitlines()) == 6
+
+
+def test_file_that_another_run_is_writing_is_refused_and_untouched(photos):
+    write_file("out.csv", b"being written")
+    command = [*COMMAND, "classify", "photos", "-o", "photos/../out.csv", "--overwrite"]
+    with locked(Path("out.csv")):
+        run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 2
+    assert "Another run is writing" in run.stderr
+    assert Path("out.csv").read_bytes() == b"being written"
+    assert {path.name for path in Path().iterdir()} == {"out.csv", "photos"}
+
+
+@pytest.mark.parametrize("more", [[], ["--resume", "--workers", "1"]], ids=["here", "worker"])
+def test_damaged_tag_is_not_warned_of(more):
+    # One entry, whose text lies past the end.
+    exif = b"Exif\0\0II*\0\x08\0\0\0\x01\0\x0f\x01\x02\0\x40\0\0\0\0\x10\0\0\0\0\0\0"
+    write_file("a.jpg", encode(draw_digit(7), "JPEG", exif=exif))
+    command = [*COMMAND, "classify", "a.jpg", "-o", "out.csv", *more]
+    (line,) = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    assert line.endswith("1 sure.")

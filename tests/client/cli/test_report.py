@@ -1,29 +1,19 @@
-import os
 import shutil
-from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from inkdigit import ModelInfo, Result, Status
 from inkdigit.cli.report import Report
-from inkdigit.cli.rows import DigitRow
+from inkdigit.cli.rows import DIGITS, DigitRow
+from inkdigit.cli.summary import Tally
 from tests.client.cli.running import inkdigit, png_of, posix_only, write_digits, write_file
 from tests.drawing import draw_digit, encode
 
 PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        assert os.environ.get("CI") != "true", "CI must have chromium on the PATH"
-        pytest.skip("there is no chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -44,12 +34,14 @@ def captions(page):
 
 def write_report(answers):
     """Report on files named by their place among `answers`, pairs of status and confidence."""
-    report = Report(Path("report.html"), overwrite=False)
-    for number, (status, confidence) in enumerate(answers):
-        row = DigitRow.of(Result(status, confidence=confidence))
-        row.path = str(number)
-        report.add(row)
-    report.write(Counter(status for status, _ in answers), ModelInfo("mine", "1", (), True))
+    tally = Tally(DIGITS)
+    with closing(Report(Path("report.html"), False, DIGITS)) as report:
+        for number, (status, confidence) in enumerate(answers):
+            row = DigitRow.of(Result(status, confidence=confidence))
+            row.path = str(number)
+            report.add([row])
+            tally.add([row])
+        report.write(tally, ModelInfo("mine", "1", (), True), "results")
 
 
 def test_doubtful_images_come_first_and_the_least_confident_first(open_report):
@@ -64,6 +56,14 @@ def test_long_report_is_paged(open_report):
     assert len(captions(page)) == 120
     page.get_by_role("link", name="Next").first.click()
     assert captions(page) == [str(number) for number in range(120, 130)]
+
+
+def test_keyboard_steps_on_to_the_next_page(open_report):
+    write_report([(Status.UNSURE, 0.5)] * 130)
+    page = open_report()
+    page.get_by_label("119", exact=True).press("Enter")
+    expect(page.get_by_label("120", exact=True)).to_be_focused()
+    expect(page.get_by_label("120", exact=True)).to_be_in_viewport()
 
 
 def test_link_leads_to_the_first_image_of_a_status(open_report):

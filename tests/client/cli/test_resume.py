@@ -18,13 +18,14 @@ from tests.client.cli.running import (
     write_model,
 )
 from tests.serving import wait_until
+from tests.traps import CRASH, Traps
 
 both_formats = pytest.mark.parametrize("out", ["out.csv", "out.jsonl"])
 
 
 @linux_only
 @both_formats
-def test_file_cut_anywhere_resumes_to_the_uninterrupted_one(out):
+def test_file_cut_anywhere_resumes_to_the_uninterrupted_one(out, quick_resume):
     names = ["=1.png", "'2.png", 'a,"b".png', "new\nline.png", r"\x{0a}.png", "\n.png", "၇.png"]
     write_digits(dict.fromkeys([*names, os.fsdecode(b"\xe9.png")], 7))
     arguments = ["classify", ".", "-m", write_model("mine.onnx", "၇၈"), "-o", out, "--resume"]
@@ -49,13 +50,13 @@ def test_finished_files_are_not_read_again_and_errors_are_retried(photos, out):
     assert "6 sure." in summary
 
 
-def test_paths_spelt_another_way_are_the_same_files(photos):
+def test_paths_spelt_another_way_are_the_same_files(quick_resume, photos):
     inkdigit("classify", *photos[:2], "-o", "out.csv")
     inkdigit("classify", Path("photos").absolute(), "-o", "out.csv", "--resume")
     assert column(read_rows("out.csv"), "label") == list("01234")
 
 
-def test_error_of_a_deleted_file_goes_and_that_of_a_file_not_retried_stays(photos):
+def test_error_of_a_deleted_file_goes_and_that_of_a_file_not_retried_stays(quick_resume, photos):
     deleted, other = write_file("photos/bad.png", b""), write_file("bad.png", b"")
     inkdigit("classify", "photos", other, "-o", "out.csv", status=1)
     Path(deleted).unlink()
@@ -71,12 +72,14 @@ def assert_refused(message, out, *arguments):
 
 
 @both_formats
-def test_another_version_of_the_model_is_refused(photos, out):
+def test_another_version_of_the_model_is_refused(quick_resume, photos, out):
     inkdigit("classify", photos[0], "-m", write_model("mine.onnx", "ab"), "-o", out)
     assert_refused("written by mine version", out, "photos", "-m", write_model("mine.onnx", "ba"))
 
 
-def test_resuming_from_another_folder_is_refused_rather_than_doubled(photos, monkeypatch):
+def test_resuming_from_another_folder_is_refused_rather_than_doubled(
+    quick_resume, photos, monkeypatch
+):
     inkdigit("classify", "photos", "-o", "out.csv")
     monkeypatch.chdir("photos")
     assert_refused("from the same folder", "../out.csv", ".")
@@ -84,19 +87,28 @@ def test_resuming_from_another_folder_is_refused_rather_than_doubled(photos, mon
 
 @both_formats
 @pytest.mark.parametrize("content", [b"my notes", b"file,label\na.png,1\n", png_of(1)], ids=len)
-def test_file_that_is_not_our_results_is_refused(photos, out, content):
+def test_file_that_is_not_our_results_is_refused(quick_resume, photos, out, content):
     assert_refused("can't be resumed", write_file(out, content), "photos")
 
 
 @both_formats
-def test_damaged_line_in_the_middle_is_named(photos, out):
+def test_damaged_line_in_the_middle_is_named(quick_resume, photos, out):
     inkdigit("classify", "photos", "-o", out)
     lines = Path(out).read_bytes().splitlines(keepends=True)
     write_file(out, b"".join([*lines[:2], b"damage\n", *lines[2:]]))
     assert_refused("line 3", out, "photos")
 
 
-def test_table_cannot_be_resumed(photos):
+def test_resumed_run_gets_past_a_file_that_crashes_its_decoder(photos, tmp_path, monkeypatch):
+    Traps(tmp_path).install(monkeypatch)
+    write_file("photos/2.png", CRASH)
+    inkdigit("classify", "photos", "-o", "out.jsonl", "--resume", "--workers", 1, status=1)
+    rows = read_rows("out.jsonl")
+    assert column(rows, "label") == ["0", "1", None, "3", "4"]
+    assert "crashed" in rows[2]["error"]
+
+
+def test_table_cannot_be_resumed(quick_resume, photos):
     inkdigit("classify", "photos", "-o", "out.txt")
     assert_refused("CSV or JSON Lines", "out.txt", "photos")
 

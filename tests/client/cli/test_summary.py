@@ -1,10 +1,13 @@
+from pathlib import Path
+
 from PIL import Image
 
 from inkdigit import Result, Status
-from inkdigit.cli.rows import DigitRow
+from inkdigit.cli.rows import DIGITS, DigitRow
 from inkdigit.cli.summary import Tally
 from tests.client.cli.running import inkdigit, posix_only, write_file, write_model
 from tests.drawing import encode
+from tests.pages import draw_page
 
 
 def test_summary_counts_each_status_and_names_the_model(photos, latin):
@@ -48,12 +51,31 @@ def test_nothing_is_suggested_when_the_model_is_sure(photos):
     assert inkdigit("classify", "photos", "--models", "models").stderr.endswith("5 sure.\n")
 
 
+def test_model_that_cannot_reject_is_never_suggested(photos, monkeypatch, tmp_path):
+    write_model("models/doubting.onnx", "ab", sure=False)
+    write_model("models/radius.onnx", "123")
+    monkeypatch.setattr("inkdigit_engine.catalog.BUILT_IN", tmp_path / "models")
+    assert inkdigit("classify", "photos", "-m", "doubting").stderr.endswith("5 unsure.\n")
+
+
+def test_read_is_suggested_for_an_image_of_several_digits():
+    write_file("amount.png", encode(draw_page("2573")))
+    said = inkdigit("classify", "amount.png").stderr
+    assert "1 rejected" in said
+    assert "amount.png seems to hold several digits. Read those with `inkdigit read`." in said
+
+
+def test_read_is_not_suggested_for_other_ink():
+    letter = Path(__file__).parents[3] / "examples" / "letter-r.jpg"
+    assert inkdigit("classify", letter).stderr.endswith("1 rejected.\n")
+
+
 def test_sample_of_doubtful_files_is_small_and_drawn_from_the_whole_run():
-    tally = Tally()
+    tally = Tally(DIGITS)
     for number in range(1000):
         row = DigitRow.of(Result(Status.UNSURE if number % 2 else Status.SURE))
         row.path = str(number)
-        tally.add(row)
+        tally.add([row])
     sample = set(map(int, tally.doubtful_sample))
     assert len(sample) == 24
     assert all(number % 2 for number in sample)

@@ -7,8 +7,9 @@ from inkdigit.cli.formats.base import Format
 from inkdigit.cli.formats.csv import Csv
 from inkdigit.cli.formats.jsonl import JsonLines
 from inkdigit.cli.formats.table import Table
+from inkdigit.cli.formats.xlsx import Xlsx
 
-FORMATS: dict[str, type[Format]] = {"table": Table, "csv": Csv, "jsonl": JsonLines}
+FORMATS: dict[str, type[Format]] = {"table": Table, "csv": Csv, "jsonl": JsonLines, "xlsx": Xlsx}
 
 
 def choose_format(name: str | None, output: Path | None) -> type[Format]:

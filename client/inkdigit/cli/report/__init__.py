@@ -1,12 +1,18 @@
 """The report: one HTML file of thumbnails, in which a person checks the doubtful results."""
 
+import gzip
 import os
-from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from inkdigit.cli.exits import CommandError
+from inkdigit.cli.formats.csv import Csv
 from inkdigit.cli.output import explaining, has_content
-from inkdigit.cli.rows import Row
+from inkdigit.cli.report.cards import Card, cards_of
+from inkdigit.cli.rows import Row, Shape
+from inkdigit.cli.summary import Tally
 from inkdigit_engine.result import ModelInfo, Status
 
 MOST_PER_STATUS = 2000
@@ -15,31 +21,57 @@ SIGNATURE = '<!doctype html>\n<html lang="en" data-inkdigit-report>\n'
 
 
 class Report:
-    """Keeps the least confident rows of each status, up to `MOST_PER_STATUS`."""
+    """Keeps the least confident findings of each status, up to `MOST_PER_STATUS`.
 
-    def __init__(self, path: Path, overwrite: bool) -> None:
+    The page must be able to save every row, so those wait in a temporary file.
+    """
+
+    def __init__(self, path: Path, overwrite: bool, shape: Shape) -> None:
         _check_destination(path, overwrite)
-        self._path = path
-        self._rows: dict[Status, list[Row]] = {status: [] for status in Status}
+        self._path, self._csv = path, Csv(shape)
+        self._cards: dict[Status, list[Card]] = {status: [] for status in Status}
+        self._lines = 0
+        with explaining(path):
+            self._results = TemporaryFile()  # noqa: SIM115 (`close` closes it)
+        # Without a time in it, the same results have the same hash, and keep their corrections.
+        self._packer = gzip.GzipFile("", "wb", 3, self._results, mtime=0)
+        self._keep(self._csv.header)
 
-    def add(self, row: Row) -> None:
-        rows = self._rows[row.status]
-        rows.append(row)
-        if len(rows) == 2 * MOST_PER_STATUS:
-            rows[:] = _least_confident(rows)
+    def add(self, rows: Sequence[Row]) -> None:
+        self._keep(self._csv.lines(rows[0], rows))
+        for card in cards_of(rows, self._lines):
+            cards = self._cards[card.finding.status]
+            cards.append(card)
+            if len(cards) == 2 * MOST_PER_STATUS:
+                cards[:] = _least_confident(cards)
+        self._lines += len(rows)
 
-    def write(self, counts: Counter[Status], model: ModelInfo) -> None:
+    def write(self, tally: Tally, model: ModelInfo, results_name: str) -> None:
         # Only a report needs the decoders here when a server does the reading.
         from inkdigit.cli.report.page import write_page
 
-        shown = {status: _least_confident(rows) for status, rows in self._rows.items()}
+        shown = {status: _least_confident(cards) for status, cards in self._cards.items()}
         with explaining(self._path), self._path.open("w", encoding="utf-8", newline="") as file:
+            self._packer.close()
             file.write(SIGNATURE)
-            write_page(file, shown, counts, model)
+            write_page(file, shown, tally, model, self._results, results_name)
+
+    def close(self) -> None:
+        with suppress(OSError), self._results:
+            self._packer.close()
+
+    def _keep(self, lines: str) -> None:
+        try:
+            self._packer.write(lines.encode())
+        except OSError as error:
+            raise CommandError(
+                f"The report's rows can't be kept: {error.strerror}. "
+                "Make room in the temporary folder."
+            ) from None
 
 
-def _least_confident(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: row.confidence or 0)[:MOST_PER_STATUS]
+def _least_confident(cards: list[Card]) -> list[Card]:
+    return sorted(cards, key=lambda card: card.row.confidence or 0)[:MOST_PER_STATUS]
 
 
 def _check_destination(path: Path, overwrite: bool) -> None:

@@ -1,0 +1,70 @@
+"""`inkdigit read`."""
+
+import re
+from typing import Any
+
+import click
+
+from inkdigit.cli.form_rows import form_shape
+from inkdigit.cli.job import Job, run
+from inkdigit.cli.number_rows import NUMBERS, FileReading
+from inkdigit.cli.options import EXIT_STATUS, job_options
+from inkdigit.read_settings import ReadSettings, read_question
+from inkdigit_engine.limits import MAX_PAGES
+from inkdigit_engine.reading_result import ROTATIONS, Digits, Region
+from inkdigit_engine.shell.regions import FORM, parse_region
+
+# A server answers only when the last page of a file is read, perhaps after others' files.
+_TIMEOUT_SECONDS = 5.0 * MAX_PAGES
+
+
+def _digits(text: str) -> Digits:
+    if not (found := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)):
+        raise ValueError(f"{text!r} is not a count, such as 6, or a range, such as 4-6.")
+    return int(found[1]), int(found[2] or found[1])
+
+
+@click.command(epilog=EXIT_STATUS)
+@job_options
+@click.option(
+    "--digits",
+    type=_digits,
+    metavar="N|MIN-MAX",
+    help="How many digits each number has. Points and other signs are not counted.",
+)
+@click.option(
+    "--region",
+    "regions",
+    type=parse_region,
+    multiple=True,
+    metavar=FORM,
+    help="Read only this box of each page, into a column of its own. Repeat it for each box. "
+    "In pixels or, if none of the four is over 1, in shares of the page.",
+)
+@click.option(
+    "--rotate",
+    type=click.Choice(ROTATIONS),
+    help="Degrees clockwise that turn the pages upright. "
+    "By default it is worked out for each page, or 0 with --region.",
+)
+def read(
+    digits: Digits | None, regions: tuple[Region, ...], rotate: int | None, **options: Any
+) -> None:
+    """Read the numbers in each image: an amount, a row, or whole pages.
+
+    A PATH is an image or a PDF, a folder to search with its subfolders, or a pattern such as
+    '*.jpg'.
+    """
+    job, settings = Job(**options), ReadSettings(digits=digits, regions=regions, rotate=rotate)
+    # Wrong settings are refused before the output is touched.
+    read_question(settings)
+    with job.open_client(timeout=_TIMEOUT_SECONDS) as client:
+        info = client.reader_info(job.model)
+        names = [region.name for region in regions]
+        run(
+            job,
+            client,
+            info,
+            form_shape(names, ascii=not "".join(info.labels).isascii()) if names else NUMBERS,
+            lambda paths, model: map(FileReading.of, client.read(paths, model=model, **settings)),
+        )

@@ -1,0 +1,73 @@
+"""Writes lines to a file or to standard output, each as soon as it is known."""
+
+import errno
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from inkdigit import ServerError
+from inkdigit.cli.exits import Exit
+from inkdigit.cli.formats.base import Format
+from inkdigit.cli.output import explained, explaining, legible_stdout
+
+
+@contextmanager
+def line_writer(path: Path | None, format: Format, append: bool) -> Iterator[Callable[[str], None]]:
+    try:
+        with _writer(path and format.working_file(path), format, append) as write:
+            yield write
+    except (KeyboardInterrupt, ServerError):
+        if path:
+            format.finish(path)
+        raise
+    if path:
+        format.finish(path)
+
+
+@contextmanager
+def _writer(path: Path | None, format: Format, append: bool) -> Iterator[Callable[[str], None]]:
+    if path:
+        with explaining(path):
+            stream: TextIO = path.open("a" if append else "w", 1, format.file_encoding, newline="")
+    elif format.for_people or sys.stdout.isatty():
+        stream = legible_stdout()
+    else:
+        stream = legible_stdout(format.file_encoding if _stdout_is_a_file() else "utf-8")
+
+    def write(text: str) -> None:
+        try:
+            stream.write(text)
+        except OSError as error:
+            if not path:
+                # Or Python would try the rest of the buffer at exit, and complain.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            # Windows reports a closed pipe as EINVAL.
+            if error.errno == errno.EPIPE or (error.errno == errno.EINVAL and not path):
+                raise click.exceptions.Exit(Exit.READER_GONE) from None
+            raise explained(path or "Standard output", error) from None
+
+    try:
+        if not append:
+            write(format.header)
+        yield write
+    except BaseException:
+        if path:
+            with suppress(OSError):
+                stream.close()
+        raise
+    if path:
+        with explaining(path):
+            stream.close()
+
+
+def _stdout_is_a_file() -> bool:
+    try:
+        return os.path.isfile(sys.stdout.fileno())
+    except io.UnsupportedOperation:
+        return False
