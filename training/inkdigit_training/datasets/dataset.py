@@ -10,6 +10,7 @@ from inkdigit_engine.limits import MAX_IMAGE_BYTES
 from inkdigit_engine.model_file import Source
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Cause
+from inkdigit_engine.work.items import file_failure
 from inkdigit_training.datasets.labels import in_order
 
 
@@ -27,16 +28,17 @@ class Sample:
 
     def page(self) -> Page:
         """Return the decoded image, or raise ImageError."""
-        if not isinstance(self.image, Path):
-            return decode(self.image)
-        try:
-            size = min(self.image.stat().st_size, MAX_IMAGE_BYTES)
-            with self.image.open("rb") as file:
-                content = file.read(size + 1)
-        except OSError as error:
-            message = f"The file can't be opened: {error.strerror}."
-            raise ImageError(Cause.UNREADABLE, message) from None
-        return decode(content)
+        return decode(content_of(self.image) if isinstance(self.image, Path) else self.image)
+
+
+def content_of(path: Path) -> bytes:
+    """Return the file, or enough of it to show that it is too large. Raises ImageError."""
+    try:
+        size = min(path.stat().st_size, MAX_IMAGE_BYTES)
+        with path.open("rb") as file:
+            return file.read(size + 1)
+    except OSError as error:
+        raise ImageError(Cause.UNREADABLE, file_failure(error).message) from None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,8 @@ from inkdigit_training.datasets.folders import name_of
 from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.listing import Listing, list_images
 from inkdigit_training.datasets.locating import Locator, folded_name
-from inkdigit_training.datasets.tables import Row, Table, read_table
+from inkdigit_training.datasets.results_file import read_results
+from inkdigit_training.datasets.tables import Row, Table, read_table, results_rows
 from inkdigit_training.errors import DataError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -23,6 +24,9 @@ _MISSING = re.compile(r"|#?N/A|n/a|NaN|nan|NULL|null|#[A-Z/0]+[!?]")
 def read_labels_file(path: Path, listing: Listing | None = None) -> Dataset:
     """With the `listing` of the file's folder, the images that it leaves out count as skipped."""
     root = path.parent.resolve()
+    if (results := results_rows(path)) is not None:
+        # A browser saves corrected results among the downloads, far from their images.
+        return read_results(path, results, Locator(root, lambda: Listing([], []), anywhere=True))
     locator = Locator(root, lambda: listing or list_images(root))
     try:
         # A results file may lie in a home folder, which is far too much to list without need.

@@ -19,7 +19,9 @@ _NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
 class Locator:
     """The folder is listed only if some name does not lead straight to a file."""
 
-    def __init__(self, root: Path, listing: Callable[[], Listing]) -> None:
+    def __init__(self, root: Path, listing: Callable[[], Listing], anywhere: bool = False) -> None:
+        """With `anywhere`, a name without a folder may also be one in the current folder."""
+        self._anywhere = anywhere
         self._root = root
         self._listing = listing
 
@@ -27,7 +29,7 @@ class Locator:
         """Return the file that the name leads straight to, if there is one."""
         name = unescape(written).replace("\\", "/")
         # `inkdigit classify` writes paths from where it ran, wherever its output goes.
-        for folder in (self._root, Path.cwd()) if "/" in name else (self._root,):
+        for folder in (self._root, Path.cwd()) if "/" in name or self._anywhere else (self._root,):
             if os.path.isfile(folder / name):  # noqa: PTH113 (Path raises for overlong names)
                 return [Path(os.path.normpath(folder / name))]
         return []

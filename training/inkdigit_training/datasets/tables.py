@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from inkdigit_engine.shell.regions import CHECKED
 from inkdigit_training.errors import DataError
 
 _SEPARATORS = ",;\t| "
@@ -46,6 +47,19 @@ class Table:
     file_column: int
     label_column: int
     width: int
+
+
+def results_rows(path: Path) -> dict[int, dict[str, str]] | None:
+    """Return the rows by line, if these are results of `read`, or results that were checked."""
+    text = _read_text(path)
+    for separator in _SEPARATORS:
+        names = text.partition("\n")[0].split(separator)
+        if {"path", "status", "model_version"} <= {*names} and {CHECKED, "file_rows"} & {*names}:
+            return {
+                row.line: {name: row.cell(at) for at, name in enumerate(names)}
+                for row in _all_rows(path, text, separator)[1:]
+            }
+    return None
 
 
 def read_table(path: Path, is_image: Callable[[str], bool]) -> Table:
