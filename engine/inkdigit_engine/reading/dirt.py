@@ -49,8 +49,21 @@ def pen_of(marks: list[Mark], size: float) -> Pen:
     return Pen(median(mark.peak for mark in clearest), median(mark.paper for mark in clearest))
 
 
+def without_cut_ends(marks: list[Mark], size: float, rows: int) -> list[Mark]:
+    """Leave out the feet and the heads of other rows, at the edges of a crop `rows` high."""
+    tall = [mark for mark in marks if mark.height > 0.6 * size]
+
+    def is_cut_end(mark: Mark) -> bool:
+        if (mark.top and mark.bottom < rows) or mark.height > 0.6 * size or not tall:
+            return False
+        beside = min(tall, key=mark.gap)
+        return max(mark.top - beside.bottom, beside.top - mark.bottom) > 0.1 * size
+
+    return [mark for mark in marks if not is_cut_end(mark)]
+
+
 def without_scraps(rows: list[list[Mark]], size: float) -> list[list[Mark]]:
-    """Leave out what a crop of one line shows of its surroundings."""
+    """Give the main row of a crop all that lies along it, and leave out rows of little ink."""
     if len(rows) < 2:
         return rows
     inks = [sum(mark.area * mark.peak for mark in row) for row in rows]
@@ -97,5 +110,9 @@ def _is_written(mark: Mark, near: list[Mark], size: float) -> bool:
 
 def _is_sign(mark: Mark, near: list[Mark], size: float) -> bool:
     closest = min(near, key=mark.gap)
-    stroke = min(0.2 * size, closest.area / (2.2 * closest.height + closest.width))
-    return mark.peak >= 0.45 * closest.peak and mark.area >= 0.6 * stroke**2
+    if mark.width > max(0.3 * size, 2 * mark.height) and abs(mark.y - closest.y) < 0.3 * size:
+        # A dash is made quickly, and so is often lighter than the digits.
+        return mark.peak >= 0.22 * closest.peak
+    pen = median(other.peak for other in near)
+    stroke = min(0.1 * size, closest.area / (2.2 * closest.height + closest.width))
+    return mark.peak >= 0.42 * pen and mark.area >= 0.55 * stroke**2

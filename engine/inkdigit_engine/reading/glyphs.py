@@ -12,7 +12,8 @@ from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.preprocessing import preprocessing_for
 from inkdigit_engine.preprocessing.ink import normalise
 from inkdigit_engine.reading.layout import Span
-from inkdigit_engine.reading.marks import Mark, is_character
+from inkdigit_engine.reading.marks import Mark
+from inkdigit_engine.reading.signs import sign_of
 from inkdigit_engine.reading.spelling import OTHER, Letter, Spelling
 from inkdigit_engine.reading.writing import Writing
 
@@ -36,7 +37,7 @@ def spell_apart(classifier: Classifier, writing: Writing, span: Span) -> Spellin
     chances = glyph_chances(classifier, writing, span.glyphs).tolist()
     letters = []
     for glyph, (*row, none) in zip(span.glyphs, chances, strict=True):
-        if sign := sign_of(glyph, span):
+        if sign := sign_of(writing, span, glyph):
             letters.append(Letter(sign, _SIGN_CONFIDENCE, glyph))
         elif max(glyph.width, glyph.height) < 0.25 * span.size:
             continue
@@ -49,23 +50,6 @@ def spell_apart(classifier: Classifier, writing: Writing, span: Span) -> Spellin
             letters.append(Letter(label, chance, glyph, chance >= calibration.sure))
     confidence = min((letter.confidence for letter in letters), default=0)
     return Spelling(letters, confidence, calibration.sure)
-
-
-def sign_of(glyph: Mark, span: Span) -> str | None:
-    """Return the point, comma or dash that a glyph's size and place make it, if any."""
-    size = span.size
-    if glyph.height > 0.6 * size:
-        return None
-    others = [other for other in span.glyphs if other.height > max(glyph.height, 0.4 * size)]
-    beside = min(others, key=glyph.gap, default=glyph)
-    low = glyph.top > beside.y and glyph.width < 0.35 * size and glyph.gap(beside) < size
-    if low and glyph.height > max(0.25 * size, 1.3 * glyph.width):
-        return ","
-    if is_character(glyph, size):
-        return None
-    if glyph.width > max(1.8 * glyph.height, 0.25 * size):
-        return "-"
-    return "." if low else None
 
 
 def _tile(classifier: Classifier, ink: Pixels) -> Pixels:

@@ -11,6 +11,7 @@ from inkdigit_engine.reading.dirt import (
     clarity,
     may_be_texture,
     pen_of,
+    without_cut_ends,
     without_dirt,
     without_scraps,
 )
@@ -62,6 +63,8 @@ def find_spans(writing: Writing, wanted: Callable[[Mark], bool] | None = None) -
     marks = [mark for mark in filter(wanted, writing.marks) if pen.may_have_made(mark)]
     if wanted and any(is_character(mark, 0.7 * size) for mark in marks):
         size = typical_height(marks)
+    if writing.cropped:
+        marks = without_cut_ends(marks, size, writing.labels.shape[0])
     found = find_rows(marks, size)
     rows = []
     for row in without_scraps(found, size) if writing.cropped else found:

@@ -104,12 +104,7 @@ def darkness_of(grey: MatLike, cropped: bool = False) -> Darkness:
         paper = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, kernel)[pad:-pad, pad:-pad]
     sharp = cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, 90), scale=220)
     smooth = cv2.GaussianBlur(sharp, (3, 3), 0.7)
-    sample, void = smooth[::5, ::5].copy(), paper[::5, ::5] == 0
-    if not cropped and void.any() and not void.all():
-        # The black around a levelled page has no grain, and must not hide the page's.
-        sample[void] = np.median(sample[~void])
-    sample = cv2.medianBlur(sample, 15)
-    grain = cv2.resize(sample, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    grain = _even_grain(smooth) if cropped else _local_grain(smooth, paper)
     strength = cv2.subtract(smooth, grain)
     noise = cv2.convertScaleAbs(grain, alpha=0.7, beta=3)
     if not cropped:
@@ -122,6 +117,23 @@ def darkness_of(grey: MatLike, cropped: bool = False) -> Darkness:
         )[1]
         noise = cv2.add(noise, cv2.bitwise_and(grain, dim))
     return Darkness(sharp, strength, noise, paper)
+
+
+def _even_grain(darkness: MatLike) -> MatLike:
+    sample = np.sort(darkness[::2, ::3], axis=None, kind="stable")
+    return np.full_like(darkness, sample.item(sample.size * 9 // 20))
+
+
+def _local_grain(darkness: MatLike, paper: MatLike) -> MatLike:
+    """Return the darkness of bare paper, which is what most pixels anywhere are."""
+    sample, void = darkness[::5, ::5].copy(), paper[::5, ::5] == 0
+    if void.any() and not void.all():
+        # The black around a levelled page has no grain, and must not hide the page's.
+        sample[void] = np.median(sample[~void])
+    # Left to repeat the edge, the median would take a line along the edge for grain.
+    padded = cv2.copyMakeBorder(sample, 7, 7, 7, 7, cv2.BORDER_REFLECT_101)
+    grain = cv2.medianBlur(padded, 15)[7:-7, 7:-7]
+    return cv2.resize(grain, darkness.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
 
 def _ink_mask(strength: MatLike, noise: MatLike, size: float) -> MatLike:
