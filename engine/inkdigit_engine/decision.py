@@ -27,7 +27,7 @@ def decide(
     calibration = spec.calibration or Calibration()
     probabilities = softmax(logits, calibration.temperature)
     of_labels = probabilities[:, : len(spec.labels)]
-    statuses = (of_labels.max(axis=1) >= calibration.sure).astype(np.intp)
+    statuses = (of_labels.max(axis=1) > calibration.sure).astype(np.intp)
     if spec.output.rejects:
         statuses[probabilities[:, -1] >= calibration.reject] = STATUSES.index(Status.REJECTED)
     return of_labels, statuses

@@ -45,8 +45,8 @@ class Calibration(Struct, frozen=True):
     """How scores become confidences, and confidences a status."""
 
     temperature: Positive = 1.0
-    sure: Share = 0.99
-    """The least confidence that is `sure`."""
+    sure: Share = 1.0
+    """Confidences above this are `sure`. Until a model is calibrated, none is."""
     reject: Share = 0.9
     """The least probability of "none of the labels" that is `rejected`."""
 

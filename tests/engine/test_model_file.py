@@ -7,7 +7,14 @@ from onnx import TensorProto, helper, numpy_helper
 from inkdigit_engine.catalog import BUILT_IN, Catalog
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.errors import ModelFileError, UnknownModelError
-from inkdigit_engine.model_file import Input, ModelSpec, parse_graph, read_spec, write_spec
+from inkdigit_engine.model_file import (
+    Calibration,
+    Input,
+    ModelSpec,
+    parse_graph,
+    read_spec,
+    write_spec,
+)
 from tests.drawing import draw_digit
 
 SPEC = ModelSpec(("low", "၇", "high"), Input(layout="flat"))
@@ -31,6 +38,15 @@ def tiny_model(spec=SPEC):
 def test_a_label_in_any_script_has_its_numeric_value():
     (result,) = Classifier(tiny_model().SerializeToString(), "tiny").classify([draw_digit(1)])
     assert (result.label, result.value) == ("၇", 7)
+
+
+@pytest.mark.parametrize(
+    ("calibration", "status"), [(None, "unsure"), (Calibration(sure=0.9), "sure")]
+)
+def test_only_a_calibrated_model_is_ever_sure(calibration, status):
+    content = tiny_model(replace(SPEC, calibration=calibration)).SerializeToString()
+    (result,) = Classifier(content, "tiny").classify([draw_digit(8)])
+    assert (result.confidence, result.status) == (1, status)
 
 
 def test_a_file_cut_anywhere_is_refused():

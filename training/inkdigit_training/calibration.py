@@ -29,11 +29,14 @@ def calibrate(
     *,
     images: int | None = None,
     temperature: float | None = None,
+    allowed: float | None = None,
 ) -> Calibration:
     """Return the calibration for a model with that many labels, not counting "none of them".
 
     `images` is how many real images the labelled rows were made from, if fewer than one each:
     variants of an image are no new evidence. `temperature` is fitted unless it is given.
+    `allowed` is the share of sure answers that may be wrong on these very rows, with no margin
+    for luck: for rows that are many, and were made harder than real images.
     """
     labelled = targets < labels
     images = images or int(labelled.sum())
@@ -42,7 +45,7 @@ def calibrate(
     temperature = temperature or _best_temperature(logits, targets, least=1 if few else 0.3)
     probabilities = softmax(logits[labelled], temperature)
     wrong = probabilities[:, :labels].argmax(axis=1) != targets[labelled]
-    sure = _least_sure(probabilities[:, :labels].max(axis=1), wrong, images)
+    sure = _least_sure(probabilities[:, :labels].max(axis=1), wrong, images, allowed)
     none = np.quantile(probabilities[:, labels:].sum(axis=1), 1 - _LOST_TO_REJECTION)
     return Calibration(temperature, sure, float(np.clip(none, 0.9 if few else 0.5, 0.99)))
 
@@ -61,12 +64,16 @@ def _best_temperature(
     return float(minimize_scalar(loss, bounds=(least, 20), method="bounded").x)
 
 
-def _least_sure(confidences: NDArray[np.float64], wrong: NDArray[np.bool_], images: int) -> float:
+def _least_sure(
+    confidences: NDArray[np.float64], wrong: NDArray[np.bool_], images: int, allowed: float | None
+) -> float:
     """Return the threshold that was seen to be safe, raised if that may have been luck."""
     thresholds = np.append(0, np.sort(confidences[wrong]) + _ROUNDING)
     passing = len(confidences) - np.searchsorted(np.sort(confidences), thresholds)
     mistakes = wrong.sum() - np.searchsorted(np.sort(confidences[wrong]), thresholds)
-    seen = thresholds[mistakes <= _AIMED_AT * passing].min()
+    seen = thresholds[mistakes <= (allowed or _AIMED_AT) * passing].min()
+    if allowed:
+        return float(np.clip(seen, _LEAST_SURE, 1))
 
     # The Clopper-Pearson bound on the share of wrong answers above each threshold.
     weight = images / len(confidences)

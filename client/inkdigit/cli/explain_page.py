@@ -86,7 +86,7 @@ def _sections(explanation: Explanation) -> Iterator[str]:
     if explanation.decision:
         about = "The probability of each answer. A tick marks the threshold that it had to reach."
         if not explanation.decision.calibrated:
-            about += " This model is not calibrated, so a high score may promise too much."
+            about += " This model is not calibrated, so it is never sure."
         yield _section("scores", "Scores", about, iter([_bars(explanation.decision)]))
 
 

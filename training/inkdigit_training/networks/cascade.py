@@ -17,6 +17,13 @@ class Cascade(nn.Module):
         self.deep = deep.build(classes, width)
         self.margin = margin
 
+    @torch.no_grad()
+    def favour(self, column: int, amount: float) -> None:
+        """Add `amount` to one class's logit, in both networks."""
+        for network in (self.quick, self.deep):
+            *_, last_bias = network.parameters()
+            last_bias[column] += amount
+
     def forward(self, tiles: Tensor) -> Tensor:
         first: Tensor = self.quick(tiles)
         if self.training:

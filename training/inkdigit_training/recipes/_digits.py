@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.special import logit
 
 from inkdigit_engine.decision import softmax
 from inkdigit_engine.model_file import Input, ModelSpec, Network, Output, Source
@@ -21,6 +22,10 @@ from inkdigit_training.recipes._shards import drawn
 from inkdigit_training.synthesis.mixture import Ingredient, synthesise
 
 _VALIDATION = 30_000
+# Of the validation tiles, which are distorted, and whose public labels have slips of their own.
+_WRONG_WHEN_SURE = 1 / 300
+# The share of users' images that we take not to be digits at all.
+_OTHER_THINGS = 0.1
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,22 @@ class DigitRecipe:
         )
 
         on_step("Calibrating and exporting")
+        return self.finish(cascade, network, material, validation, output)
+
+    def finish(
+        self,
+        cascade: Cascade,
+        network: Network,
+        material: Material,
+        validation: Examples,
+        output: Path,
+    ) -> ModelSpec:
+        wanted, labels = Input(), len(self.labels)
+        logits = predict(cascade, validation.tiles, wanted)
+        temperature = calibrate(logits, validation.targets, labels).temperature
+        # Training is full of other things, and would make every digit that resembles one doubtful.
+        others = float(np.mean(validation.targets == labels))
+        cascade.favour(labels, temperature * float(logit(_OTHER_THINGS) - logit(others)))
         logits = predict(cascade, validation.tiles, wanted)
         figures = {"validation accuracy": float(np.mean(logits.argmax(1) == validation.targets))}
         for name, examples in material.test().items():
@@ -93,7 +114,13 @@ class DigitRecipe:
             self.labels,
             wanted,
             Output(rejects=True),
-            calibrate(logits, validation.targets, labels),
+            calibrate(
+                logits,
+                validation.targets,
+                labels,
+                temperature=temperature,
+                allowed=_WRONG_WHEN_SURE,
+            ),
             self.description,
             LICENCE,
             material.sources,
