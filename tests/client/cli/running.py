@@ -73,5 +73,5 @@ def write_model(name, labels, sure=True):
     graph.graph.initializer.extend(
         map(onnx.numpy_helper.from_array, (weights, bias), ("weights", "bias"))
     )
-    write_spec(graph, ModelSpec(tuple(labels), calibration=Calibration()))
+    write_spec(graph, ModelSpec(tuple(labels), calibration=Calibration(sure=0.99)))
     return write_file(name, graph.SerializeToString())
