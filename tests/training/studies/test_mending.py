@@ -21,7 +21,7 @@ def test_blank_unreadable_and_mislabelled_images_are_not_right(latin):
     seven = np.asarray(draw_digit(7))
     images = [("7", seven), ("3", seven), ("7", np.zeros_like(seven)), ("7", b"no picture")]
     samples = [Sample("", label, image) for label, image in images]
-    assert right_after_mending(latin, samples) == [1, 1, 1, 1]
+    assert right_after_mending(latin, samples) == [1, 1, 1, 1, 1]
 
 
 def test_study_tabulates_mending_and_augmentation(tmp_path):

@@ -26,8 +26,14 @@ from inkdigit_training.studies.closings import closed
 from inkdigit_training.studies.comparison import count_right
 from inkdigit_training.studies.tables import markdown
 
-REACHES = (0, 0.025, 0.05, 0.1)
-"""The radii of mending, as shares of the ink's longer side."""
+# The radius, as a share of the ink's longer side, and the fewest pieces of ink that get it.
+MENDINGS = {
+    "Errors": (0, 1),
+    "All, 5%": (0.05, 1),
+    "All, 10%": (0.1, 1),
+    "In pieces, 5%": (0.05, 2),
+    "In pieces, 10%": (0.1, 2),
+}
 
 _ZOOM = 4
 _CUTS = 3
@@ -65,16 +71,21 @@ def broken_sets(digits: Examples, labels: Sequence[str], seed: int) -> dict[str,
 
 
 def right_after_mending(classifier: Classifier, samples: Sequence[Sample]) -> list[int]:
-    """Return how many samples are read right, for each of `REACHES`."""
+    """Return how many samples are read right, for each of `MENDINGS`."""
     labels, wanted = classifier.spec.labels, classifier.spec.input
     places = match_labels({sample.label for sample in samples}, labels)
-    right = np.zeros(len(REACHES), np.int64)
+    right = np.zeros(len(MENDINGS), np.int64)
     for label, ink in _inks(samples):
-        radii = [round(reach * max(ink.shape)) for reach in REACHES]
-        tiles = [normalise(closed(ink, radius), wanted.width, wanted.height) for radius in radii]
+        pieces = cv2.connectedComponents((ink > ink.max() // 4).astype(np.uint8))[0] - 1
+        radii = [
+            round(reach * max(ink.shape)) if pieces >= fewest else 0
+            for reach, fewest in MENDINGS.values()
+        ]
+        distinct, choices = np.unique(radii, return_inverse=True)
+        tiles = [normalise(closed(ink, int(r)), wanted.width, wanted.height) for r in distinct]
         probabilities, statuses = decide(classifier.logits(tiles), classifier.spec)
         answered = statuses != STATUSES.index(Status.REJECTED)
-        right += answered & (probabilities.argmax(1) == places.get(label, -1))
+        right += (answered & (probabilities.argmax(1) == places.get(label, -1)))[choices]
     return [int(count) for count in right]
 
 
@@ -95,12 +106,11 @@ def right_after_training(
 
 
 def mending_table(classifier: Classifier, sets: Mapping[str, Sequence[Sample]]) -> str:
-    headings = [f"Mended by {reach:.1%}" if reach else "Errors as it is" for reach in REACHES]
     rows = []
     for name, samples in sets.items():
         errors = [str(len(samples) - right) for right in right_after_mending(classifier, samples)]
         row = {"Set": name, "Images": f"{len(samples):,}"}
-        rows.append(row | dict(zip(headings, errors, strict=True)))
+        rows.append(row | dict(zip(MENDINGS, errors, strict=True)))
     return markdown(rows)
 
 
