@@ -33,13 +33,14 @@ def clarity(marks: list[Mark]) -> float:
     return median(mark.peak / mark.noise for mark in marks)
 
 
-def may_be_texture(marks: list[Mark]) -> bool:
-    """Return whether the marks are hardly clearer than the grain, or are mostly blots."""
-    blots = sum(
-        mark.area > 0.6 * mark.width * mark.height and mark.width > 0.5 * mark.height
+def may_be_texture(marks: list[Mark], size: float) -> bool:
+    """Return whether the marks are hardly clearer than the grain, or mostly blots and streaks."""
+    shapeless = sum(
+        (mark.area > 0.6 * mark.width * mark.height and mark.width > 0.5 * mark.height)
+        or (mark.width > 4 * mark.height and mark.height < 0.4 * size)
         for mark in marks
     )
-    return 2 * blots > len(marks) or clarity(marks) < 5.5
+    return 2 * shapeless > len(marks) or clarity(marks) < 5.5
 
 
 def pen_of(marks: list[Mark], size: float) -> Pen:
@@ -102,7 +103,9 @@ def _is_written(mark: Mark, near: list[Mark], size: float) -> bool:
         return True
     # A faint number beside a dark one has company, and room; a smudge has neither.
     company = any(
-        other.gap(mark) < 0.6 * size for other in near if 0.6 < other.peak / mark.peak < 1.7
+        other.gap(mark) < 0.6 * size and abs(other.y - mark.y) < 0.4 * size
+        for other in near
+        if 0.6 < other.peak / mark.peak < 1.7
     )
     room = all(other.gap(mark) > 0.7 * size for other in near if other.peak > 2.5 * mark.peak)
     return company and room

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from inkdigit_engine.page import Page
 from inkdigit_engine.reading.dirt import (
+    Pen,
     clarity,
     may_be_texture,
     pen_of,
@@ -73,14 +74,26 @@ def find_spans(writing: Writing, wanted: Callable[[Mark], bool] | None = None) -
             height = height_of(part, size)
             glyphs = glyphs_of(without_dirt(part, height), height)
             for number in split_numbers(glyphs, _walls(writing, glyphs, height), height):
-                if large := [glyph for glyph in number if is_character(glyph, 0.7 * height)]:
-                    # Whoever crops one line knows that there is writing in it.
-                    doubtful = pen.doubts(large) or (not writing.cropped and may_be_texture(large))
-                    complete = not writing.cropped or clarity(large) > _CLEAR
-                    spans.append(Span(number, height_of(number, height), doubtful, complete))
+                if span := _span(writing, pen, number, height):
+                    spans.append(span)
         if spans:
             rows.append(spans)
     return rows
+
+
+def _span(writing: Writing, pen: Pen, glyphs: list[Mark], height: float) -> Span | None:
+    """Return the glyphs as a span, unless they are plainly no writing."""
+    large = [glyph for glyph in glyphs if is_character(glyph, 0.7 * height)]
+    if not large:
+        return None
+    # Whoever crops one line knows that there is writing in it.
+    texture = not writing.cropped and may_be_texture(large, writing.size)
+    weak = pen.doubts(large)
+    shapely = sum(min(glyph.height / 0.6, glyph.width / 0.25) > writing.size for glyph in large)
+    if texture and weak and shapely < 2:
+        return None
+    complete = not writing.cropped or clarity(large) > _CLEAR
+    return Span(glyphs, height_of(glyphs, height), texture or weak, complete)
 
 
 def _walls(writing: Writing, glyphs: list[Mark], size: float) -> list[float]:

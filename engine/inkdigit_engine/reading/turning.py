@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from inkdigit_engine.reading.spelling import SIGNS, is_digit
@@ -9,55 +10,68 @@ from inkdigit_engine.reading_result import PageReading
 from inkdigit_engine.result import Status
 
 
+class _Attempt(Struct, frozen=True):
+    page: PageReading
+    clear: float
+    """Its digits, each counted by how clear it is."""
+    digits: int
+    characters: int
+    """All that it has but signs, including what was rejected."""
+
+    @property
+    def score(self) -> float:
+        # Words on their side give many digits, but few good ones.
+        return self.clear**2 / max(1, self.digits)
+
+
 def upright(read: Callable[[int], PageReading]) -> PageReading:
     """Return the page read as it lies, unless another way up reads far better."""
-    lying = read(0)
+    page = read(0)
     # Nobody crops a column of sideways characters to a wide strip.
-    sideways = lying.width <= 1.8 * lying.height
-    clear, count = _evidence(lying, sideways)
-    share = clear / max(1, count)
-    lengths = [len(number.text) for row in lying.rows for number in row.numbers]
+    sideways = page.width <= 1.8 * page.height
+    lying = _attempt(page, sideways)
+    if _is_settled(lying, sideways):
+        return page
+    turns = (180, 90, 270) if sideways else (180,)
+    turned = [_attempt(read(degrees), sideways) for degrees in turns]
+    best, second, *_ = sorted([lying, *turned], key=lambda attempt: -attempt.score)
+    if _beats(best.score, lying.score, margin=1.5) and best.clear >= 0.7 * best.digits:
+        proven = best.score >= 4.5 and _beats(best.score, second.score, margin=0.5)
+        return best.page if proven else _doubted(best.page)
+    share = lying.clear / max(1, lying.characters)
+    cleaner = any(each.clear >= max(2.5, (share + 0.4) * each.characters) for each in turned)
+    return _doubted(page) if cleaner or _beats(best.score, lying.score, margin=0.4) else page
+
+
+def _is_settled(lying: _Attempt, sideways: bool) -> bool:
+    """Return whether it is not worth trying the page another way up."""
+    lengths = [len(number.text) for row in lying.page.rows for number in row.numbers]
     if sideways and lengths and max(lengths) <= 2:
         # Sideways characters run together, so there may be more of them than it seems.
-        count += 3
-    tried, cleaner = [(clear, lying)], False
-    for degrees in (180, 90, 270) if sideways else (180,):
-        # Even if all of it were clear that way up, it would not be enough.
-        if not _beats(count, clear, margin=1.5):
-            break
-        turned = read(degrees)
-        its_clear, its_count = _evidence(turned, sideways)
-        if its_clear >= 0.15 * its_count:
-            tried.append((its_clear, turned))
-            cleaner |= its_clear >= max(2.5, (share + 0.4) * its_count)
-    (most, best), *others = sorted(tried, key=lambda entry: -entry[0])
-    if _beats(most, clear, margin=1.5):
-        return best if _beats(most, others[0][0], margin=0.5) else _doubted(best)
-    return _doubted(lying) if cleaner or _beats(most, clear, margin=0.4) else lying
+        return not _beats(lying.characters + 3, lying.clear, margin=1.5)
+    plain = lying.digits >= 10 and lying.clear > 0.92 * lying.digits
+    return plain or not _beats(lying.characters, lying.clear, margin=1.5)
 
 
-def _beats(clear: float, other: float, margin: float) -> bool:
-    # Upside down, 0, 1, 6, 8 and 9 are still digits, so the better side wins by less than half.
-    return 0.87 * clear >= other + margin
+def _beats(score: float, other: float, margin: float) -> bool:
+    # Upside down, 0, 1, 6, 8 and 9 are still digits, so the better side can't be asked for double.
+    return 0.85 * score >= other + margin
 
 
-def _evidence(page: PageReading, sideways: bool) -> tuple[float, int]:
-    """Return how many clear digits the page has, and how many characters of any kind but signs."""
-    clear, count = 0.0, 0
+def _attempt(page: PageReading, sideways: bool) -> _Attempt:
+    clear, digits, characters = 0.0, 0, 0
     for row in page.rows:
-        lone = sum(len(number.characters) for number in row.numbers) == 1
+        # A row that lies on its side reads as a column of lone, wide characters.
+        weight = 0.8 if sum(len(number.characters) for number in row.numbers) == 1 else 1
         for number in row.numbers:
             own = [each for each in number.characters if each.text not in SIGNS]
-            count += len(own) or max(1, number.box.width // number.box.height)
-            digits = sum(
-                each.confidence**2
-                * (0.35 if sideways and each.box.width > 1.1 * each.box.height else 1)
-                for each in own
-                if is_digit(each.text)
-            )
-            # A row that lies on its side reads as a column of lone, wide characters.
-            clear += 0.75 * digits if lone else digits
-    return clear, count
+            characters += len(own) or max(1, number.box.width // number.box.height)
+            for each in own:
+                if is_digit(each.text):
+                    wide = sideways and each.box.width > 1.1 * each.box.height
+                    clear += weight * each.confidence**2 * (0.4 if wide else 1)
+                    digits += 1
+    return _Attempt(page, clear, digits, characters)
 
 
 def _doubted(page: PageReading) -> PageReading:

@@ -69,6 +69,11 @@ def test_page_on_its_side_or_upside_down_is_turned_upright(reader, turns):
     assert (page.height, page.width) == image.shape[:2]
 
 
+def test_few_digits_on_their_side_are_not_sure_nonsense(reader):
+    [reading] = reader.read([np.rot90(line("2057"))])
+    assert reading.text == "2057" or reading.status != Status.SURE
+
+
 def test_rotate_overrides_the_turn(reader):
     assert reader.read([line("9066")], ReadOptions(rotate=180))[0].text == "9906"
 
