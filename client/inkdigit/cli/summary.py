@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from inkdigit.cli.rows import DIGITS, DOUBTFUL, Row, Shape, status_of
-from inkdigit_engine.result import ModelInfo, Status
+from inkdigit_engine.result import Box, ModelInfo, Status
 
 _SAMPLE_SIZE = 24
 _NAMED = 3
@@ -21,8 +21,8 @@ class Tally:
         """Of images."""
         self.findings = self.counts if shape is DIGITS else Counter[Status]()
         self.errors: list[Row] = []
-        self.rejected: list[str] = []
-        """The first few."""
+        self.rejected: dict[str, Box | None] = {}
+        """The first few, with the box of their ink."""
         self.doubtful_sample: list[str] = []
         """Drawn from the whole run."""
         self._random = random.Random(0)
@@ -37,7 +37,7 @@ class Tally:
             self.errors.append(next(row for row in rows if row.status == status))
         elif status in DOUBTFUL:
             if status == Status.REJECTED and len(self.rejected) < _SAMPLE_SIZE:
-                self.rejected.append(path)
+                self.rejected[path] = rows[0].findings()[0].box
             seen = sum(self.counts[each] for each in DOUBTFUL)
             if len(self.doubtful_sample) < _SAMPLE_SIZE:
                 self.doubtful_sample.append(path)

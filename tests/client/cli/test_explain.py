@@ -11,7 +11,6 @@ from tests.client.cli.running import inkdigit, png_of, write_file, write_model
 from tests.client.cli.test_commands import words_and_modules
 from tests.drawing import draw_digit, encode
 
-browser = test_report.browser
 BLANK = encode(Image.new("L", (40, 40), 255))
 
 

@@ -65,6 +65,12 @@ def test_read_is_suggested_for_an_image_of_several_digits():
     assert "amount.png seems to hold several digits. Read those with `inkdigit read`." in said
 
 
+def test_read_suggests_the_model_that_reads_the_page():
+    write_file("page.png", encode(draw_page("2573 38", "694")))
+    said = inkdigit("read", "page.png", "-m", write_model("other.onnx", "၇၈", sure=False)).stderr
+    assert said.endswith("Use it with --model latin\n")
+
+
 def test_read_is_not_suggested_for_other_ink():
     letter = Path(__file__).parents[3] / "examples" / "letter-r.jpg"
     assert inkdigit("classify", letter).stderr.endswith("1 rejected.\n")

@@ -44,7 +44,7 @@ def test_label_that_looks_like_a_formula_stays_text(photos):
 def test_label_that_looks_like_markup_stays_text(photos):
     model = write_model("mine.onnx", ["<r><a</r>", "b"])
     inkdigit("classify", photos[0], "-m", model, "-o", "out.xlsx")
-    assert values_of("label") == [r"\x{3c}r><a</r>"]
+    assert values_of("label") == ["<r><a</r>"]
 
 
 @pytest.mark.parametrize(("sure", "fill"), [(True, None), (False, "solid")])

@@ -85,7 +85,7 @@ class Xlsx(Csv):
                 styles[finding.column] = styles[finding.ascii_column] = style
             for place, (column, cell) in enumerate(zip(columns, self.cells(row), strict=True)):
                 if isinstance(cell, str):
-                    sheet.write_string(line, place, _stored(cell), styles.get(column, plain))
+                    sheet.write_string(line, place, escape(cell), styles.get(column, plain))
                 elif cell is not None:
                     sheet.write_number(line, place, cell)
                 elif column in styles:
@@ -102,11 +102,6 @@ class Xlsx(Csv):
         # Excel's offer to turn the text into numbers would drop the leading zeros.
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         return sheet
-
-
-def _stored(text: str) -> str:
-    # XlsxWriter would take text between these tags for XML of its own.
-    return escape(text).replace("<r>", r"\x{3c}r>")
 
 
 def _loaded(text: str) -> str:
