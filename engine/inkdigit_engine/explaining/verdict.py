@@ -38,13 +38,15 @@ def reason_for(result: Result, decision: Decision | None) -> str:
             f'"None of the labels" scored {share(none)}, and this model rejects an image from '
             f"{decision.rejected_from:.2%}. The likeliest label was {best.label}."
         )
-    reason = (
-        f"The label {best.label} scored {share(best.probability)}, "
-        f"{'which reaches' if result.status is Status.SURE else 'short of'} "
-        f"the {decision.sure_from:.2%} from which this model is sure."
-    )
+    scored = f"The label {best.label} scored {share(best.probability)}"
+    threshold = f"the {decision.sure_from:.2%} from which this model is sure"
     if result.status is Status.SURE:
-        return reason
+        return f"{scored}, which reaches {threshold}."
+    if not decision.calibrated:
+        return (
+            f"{scored}, but this model is uncalibrated, so it is never sure. "
+            "`inkdigit export --calibrate` sets its thresholds."
+        )
     rivals = [(score.probability, f"The label {score.label}") for score in decision.scores[1:]]
     probability, rival = max([*rivals, (none, '"None of the labels"')])
-    return f"{reason} {rival} scored {share(probability)}."
+    return f"{scored}, short of {threshold}. {rival} scored {share(probability)}."

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
+from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.decode import decode
 from inkdigit_engine.explaining import explain
 from inkdigit_engine.explaining.steps import prepare
@@ -13,6 +14,7 @@ from inkdigit_engine.model_file import Input
 from inkdigit_engine.preprocessing.ink import ink_tile
 from inkdigit_engine.result import Status
 from tests.drawing import draw_digit, encode
+from tests.engine.test_model_file import tiny_model
 
 
 def pixels_of(picture):
@@ -103,3 +105,9 @@ def test_watching_never_changes_the_tile_and_pictures_stay_small(width, height, 
     tile, steps = prepare(page, Input())
     assert np.array_equal(tile, (ink_tile(page, Input()) or [None])[0])
     assert max(max(pixels_of(step).shape) for step in steps) <= 384
+
+
+def test_the_reason_says_that_an_uncalibrated_model_is_never_sure():
+    reason = explain(draw_digit(8), Classifier(tiny_model().SerializeToString(), "tiny")).reason
+    assert "uncalibrated, so it is never sure" in reason
+    assert "short of" not in reason

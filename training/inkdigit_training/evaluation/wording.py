@@ -62,7 +62,7 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
     if evaluation.seen_in_training:
         yield "The model was trained on a dataset of this name. It may do worse on new images."
     if not evaluation.model.calibrated:
-        yield "The model is uncalibrated, so `sure` is only a default threshold."
+        yield "The model is uncalibrated, so never `sure`. Use `inkdigit export --calibrate`."
 
 
 def label_row(figures: LabelFigures) -> tuple[str, ...]:
