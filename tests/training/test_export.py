@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -11,6 +13,7 @@ from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.model_file import Input
 from inkdigit_training.convert import export_module
 from inkdigit_training.errors import ExportError, NetworkError
+from inkdigit_training.foreign import original_scores
 from inkdigit_training.networks import quick
 from inkdigit_training.networks.cascade import Cascade
 from tests.training.labelled import run, save
@@ -80,6 +83,25 @@ def test_model_of_ours_is_calibrated_by_exporting_it_again(tmp_path):
     assert [Classifier.from_file(path).info.calibrated for path in (first, second)] == [False, True]
 
 
+def test_calibration_leaves_out_the_training_split(tmp_path):
+    for colour in COLOURS:
+        save(Image.new("RGB", (20, 20), colour), tmp_path / "data/train" / colour / "one.png")
+        save(Image.new("RGB", (20, 20), "red"), tmp_path / "data/test" / colour / "one.png")
+    source, model = foreign(tmp_path, GRAPHS["plain"]), tmp_path / "out.onnx"
+    result = run("export", source, "-o", model, *STATED, "--calibrate", tmp_path / "data")
+    assert "reads 33.3%" in result.output
+
+
+def test_scoring_large_tiles_holds_few_of_them_as_floats(tmp_path):
+    model = onnx.load(foreign(tmp_path, GRAPHS["plain"]))
+    tiles = np.zeros((100, 224, 224, 3), np.uint8)
+    tracemalloc.start()
+    original_scores(model, tiles, Input("resize", width=224, height=224, channels=3))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < tiles.nbytes
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -113,6 +135,13 @@ def test_state_dict_exports_with_its_network_named(tmp_path):
     assert "size mismatch" in run(*command, "--labels", "a,b,c").output
     run(*command, "--labels", "a,b")
     assert Classifier.from_file(tmp_path / "out.onnx").spec.network.name == "quick"
+
+
+def test_state_dict_of_a_wrapped_module_exports(tmp_path):
+    torch.save(nn.DataParallel(quick.build(2)).state_dict(), tmp_path / "weights.pt")
+    model = tmp_path / "out.onnx"
+    run("export", tmp_path / "weights.pt", "-o", model, "--network", "quick", "--labels", "a,b")
+    assert Classifier.from_file(model).info.labels == ("a", "b")
 
 
 def test_module_that_wants_another_input_is_explained(tmp_path):

@@ -1,13 +1,21 @@
 import csv
 import shutil
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from inkdigit_engine.classifier import Classifier
+from inkdigit_engine.errors import InkdigitError
+from inkdigit_engine.model_file import Input, ModelSpec, Source
 from inkdigit_engine.result import Status
+from inkdigit_training import courses
+from inkdigit_training.checkpoints import load_checkpoint, save_checkpoint
 from inkdigit_training.datasets import open_dataset
+from inkdigit_training.examples import Examples
+from inkdigit_training.students import Student
 from inkdigit_training.trainer import train
 from tests.drawing import draw_digit
 from tests.serving import running_server
@@ -92,10 +100,35 @@ def test_fine_tuning_adds_a_label_and_keeps_those_that_it_is_not_shown(trained, 
     assert labels_read(tmp_path / "more.onnx", (2, 3, 7, 4)) == [*NAMES.values(), "4"]
 
 
-def test_interrupted_training_resumes_and_its_checkpoint_exports(tmp_path):
-    def interrupt(epoch):
-        raise KeyboardInterrupt
+def interrupt(epoch):
+    raise KeyboardInterrupt
 
+
+def test_checkpoint_of_fine_tuning_is_uncalibrated_and_credits_the_new_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(courses, "_MOST_TILES", 64)
+    photos = replace(open_dataset(label_folders(tmp_path / "photos")), sources=(Source("mine"),))
+    with pytest.raises(KeyboardInterrupt):
+        train(photos, tmp_path / "tuned.onnx", base="latin", on_epoch=interrupt)
+    (checkpoint,) = (tmp_path / "tuned.training").iterdir()
+    spec = msgspec.json.decode(load_checkpoint(checkpoint)["spec"], type=ModelSpec)
+    assert spec.calibration is None
+    assert spec.sources[-1].name == "mine"
+
+
+def test_checkpoint_that_cannot_be_written_is_explained(tmp_path):
+    (tmp_path / "mine.training").write_text("in the way")
+    with pytest.raises(InkdigitError, match="can't be written"):
+        save_checkpoint(tmp_path / "mine.training" / "run.pt", {})
+
+
+def test_large_tiles_are_repeated_only_as_far_as_memory_allows(monkeypatch):
+    monkeypatch.setattr(courses, "_MOST_BYTES", 20 * 64 * 64)
+    student = Student(None, ModelSpec(("a", "b"), Input("resize", width=64, height=64)))
+    examples = Examples(np.zeros((2, 64, 64), np.uint8), np.arange(2))
+    assert len(courses.course_on(student, examples, 1, None).examples) == 20
+
+
+def test_interrupted_training_resumes_and_its_checkpoint_exports(tmp_path):
     photos, model = label_folders(tmp_path / "photos"), tmp_path / "base.onnx"
     with pytest.raises(KeyboardInterrupt):
         train(open_dataset(photos), model, network="bhdr", epochs=2, on_epoch=interrupt)

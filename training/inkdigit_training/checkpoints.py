@@ -1,5 +1,6 @@
 """Checkpoints: tensors and plain values only, so that loading one runs no code."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -7,15 +8,18 @@ import safetensors.torch
 import torch
 
 from inkdigit_training.errors import CheckpointError
-from inkdigit_training.files import replacing
+from inkdigit_training.files import writing
 
 FORMAT_VERSION = 1
 FORMAT_KEY = "inkdigit.checkpoint"
 
 
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
-    with replacing(path) as file:
-        torch.save({FORMAT_KEY: FORMAT_VERSION, **state}, file)
+    # Writing to the file itself, torch reports a full disk as a failed assertion of its own.
+    content = io.BytesIO()
+    torch.save({FORMAT_KEY: FORMAT_VERSION, **state}, content)
+    with writing(path) as file:
+        file.write(content.getbuffer())
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 from torch import nn
+from torch.nn.modules.utils import consume_prefix_in_state_dict_if_present
 
 from inkdigit_engine.decision import to_logits
 from inkdigit_engine.model_file import (
@@ -31,7 +32,7 @@ from inkdigit_training.datasets import Dataset, examples_for, open_dataset
 from inkdigit_training.errors import DataError, ExportError, NetworkError
 from inkdigit_training.export import (
     CHECKED_TILES,
-    check_destination,
+    check_model_path,
     export,
     write_model,
 )
@@ -46,6 +47,8 @@ from inkdigit_training.synthesis.mixture import Ingredient, pictured, synthesise
 
 Scores: TypeAlias = Literal["logits", "probabilities"]
 Scorer: TypeAlias = Callable[[Pixels], NDArray[np.float32]]
+
+_MOST_CALIBRATED_ON = 10_000
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ def export_module(
     overwrite: bool = False,
 ) -> ModelSpec:
     """Write any module that turns a batch of `input` into a score for each of `labels`."""
-    check_destination(Path(path), overwrite)
+    check_model_path(Path(path), overwrite)
     stated = Statement(labels, {}, scores, rejects, description, calibrate)
     network = copy.deepcopy(module).cpu().float()
     return _export_network(network, _described(ModelSpec((), input), stated), stated, Path(path))
@@ -101,6 +104,10 @@ def export_checkpoint(
     # Training scripts often save the state dict beside their optimiser's.
     wrappers = ("weights", "state_dict", "model_state_dict", "model")
     weights = next((state[key] for key in wrappers if isinstance(state.get(key), dict)), state)
+    # DataParallel and torch.compile put these before every weight's name.
+    for prefix in ("_orig_mod.", "module.", "_orig_mod."):
+        if weights.keys() != module.state_dict().keys():
+            consume_prefix_in_state_dict_if_present(weights, prefix)
     try:
         module.load_state_dict(weights)
     except RuntimeError as error:
@@ -183,7 +190,10 @@ def _completed(spec: ModelSpec, stated: Statement, scorer: Scorer) -> tuple[Mode
         return spec, tiles
 
     dataset = data if isinstance(data, Dataset) else open_dataset(data)
-    examples = examples_for(dataset, spec.input, spec.labels)
+    # Where there is a test split, the model has most likely learnt the rest by heart.
+    samples = dataset.test or dataset.samples
+    chosen = np.random.default_rng(0).permutation(len(samples))[:_MOST_CALIBRATED_ON]
+    examples = examples_for([samples[index] for index in chosen], spec.input, spec.labels)
     labelled = examples.targets < len(spec.labels)
     if not labelled.any():
         raise DataError(
@@ -198,7 +208,7 @@ def _completed(spec: ModelSpec, stated: Statement, scorer: Scorer) -> tuple[Mode
         calibration=calibrate(logits, examples.targets, len(spec.labels)),
         figures=spec.figures | {"calibration accuracy": accuracy},
     )
-    return spec, np.random.default_rng(0).permutation(examples.tiles)
+    return spec, examples.tiles
 
 
 def _kind_of(scores: NDArray[np.float32], stated: Scores | None) -> Scores:

@@ -19,6 +19,8 @@ from inkdigit_training.students import Student, can_be_redrawn
 _TILES_A_LABEL = 900
 _LEAST_TILES = 4000
 _MOST_TILES = 150_000
+# A network of the user's may want tiles 200 times the size of ours.
+_MOST_BYTES = 2**29
 # Fine-tuning draws this share as many tiles of the new images, and this many for each old label.
 _TUNING_SHARE = 0.2
 _REHEARSED_A_LABEL = 700
@@ -61,6 +63,7 @@ def course_on(student: Student, examples: Examples, share: float, rng: Generator
     full = max(_TILES_A_LABEL * len(np.unique(examples.targets)), _LEAST_TILES)
     share *= _TUNING_SHARE if tuning else 1
     count = min(max(round(share * full), len(examples)), _MOST_TILES)
+    count = min(count, _MOST_BYTES // examples.tiles[0].nbytes)
     if student.schedule or not can_be_redrawn(spec.input):
         lesson = repeated(examples, count)
     elif tuning:

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from inkdigit_training.files import replacing
+from inkdigit_training.files import writing
 from inkdigit_training.fitting import Epoch
 
 
@@ -25,5 +25,5 @@ def plot_curves(history: Sequence[Epoch], path: Path) -> None:
     loss.set_ylim(bottom=0)
     loss.legend()
     accuracy.yaxis.set_major_formatter(PercentFormatter(1))
-    with replacing(path) as file:
+    with writing(path) as file:
         figure.savefig(file, format="png", dpi=120)

@@ -2,7 +2,6 @@
 
 import base64
 import logging
-import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +23,7 @@ from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
 from inkdigit_engine.reading.line_model import PREPROCESSING, LineModel
 from inkdigit_training.errors import ExportError
-from inkdigit_training.files import replacing
+from inkdigit_training.files import check_destination, writing
 from inkdigit_training.fitting import predict
 
 WEIGHTS_KEY = "inkdigit.weights"
@@ -67,7 +66,7 @@ def write_model(
         _check_agreement(served(content, path.stem), tiles[:CHECKED_TILES], original)
     except ModelFileError as error:
         raise ExportError(f"The model can't be served, so nothing was written: {error}") from None
-    with replacing(path) as file:
+    with writing(path) as file:
         file.write(content)
 
 
@@ -77,17 +76,11 @@ def stored_weights(graph: onnx.ModelProto) -> dict[str, Tensor] | None:
     return None if text is None else safetensors.torch.load(base64.b64decode(text))
 
 
-def check_destination(path: Path, overwrite: bool) -> None:
+def check_model_path(path: Path, overwrite: bool) -> None:
     """Refuse, before any work is done, a place where a model must not or can't be written."""
     if path.suffix.lower() != ".onnx" or path.name.startswith(".") or path.is_dir():
         raise ExportError(f"{path}: a model is a file named NAME.onnx, and is served as NAME.")
-    if path.exists() and not overwrite:
-        raise ExportError(f"{path} already exists. Choose another name, or pass --overwrite.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise ExportError(f"{path} can't be written: {error.strerror}.") from None
+    check_destination(path, overwrite)
 
 
 def _traced(network: nn.Module, spec: ModelSpec, tiles: Pixels) -> onnx.ModelProto:

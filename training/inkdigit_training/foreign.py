@@ -62,7 +62,7 @@ def declared_input(model: onnx.ModelProto) -> dict[str, Any]:
 
 def original_scores(model: onnx.ModelProto, tiles: Pixels, wanted: Input) -> NDArray[np.float32]:
     """Return the scores that the unchanged model gives to each tile on its own."""
-    image, tensor = image_input(model), to_tensor(tiles, wanted)
+    image, tensor = image_input(model), to_tensor(tiles[:1], wanted)
     declared = dimensions(image) or [None] * tensor.ndim
     sizes = zip(declared[1:], tensor.shape[1:], strict=False)
     if len(declared) != tensor.ndim or any(own not in (None, given) for own, given in sizes):
@@ -73,7 +73,9 @@ def original_scores(model: onnx.ModelProto, tiles: Pixels, wanted: Input) -> NDA
             f"{(1, *tensor.shape[1:])}. Check --size, --channels and --layout."
         )
     kind = onnx.helper.tensor_dtype_to_np_dtype(image.type.tensor_type.elem_type)
-    values = (tensor if is_fractional(image) else tensor.round()).astype(kind)
+    # One at a time: as floats, 10,000 colour tiles of 224x224 take 6 GB.
+    tensors = (to_tensor([tile], wanted)[0] for tile in tiles)
+    values = ((one if is_fractional(image) else one.round()).astype(kind) for one in tensors)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     outputs, batch = [scores_output(model).name], declared[0] or 1

@@ -18,10 +18,10 @@ from inkdigit_training.courses import Course, course_on, schedule_for, with_rehe
 from inkdigit_training.datasets import Dataset, Skipped, examples_for, prepared, split
 from inkdigit_training.errors import DataError, NetworkError
 from inkdigit_training.examples import Examples
-from inkdigit_training.export import check_destination, export
+from inkdigit_training.export import check_model_path, export
 from inkdigit_training.fitting import Epoch, Schedule, fingerprint, fit, predict
 from inkdigit_training.objective import SameLogits
-from inkdigit_training.students import Student, can_be_redrawn, new_student, student_from
+from inkdigit_training.students import Student, new_student, student_from
 
 WORK_SUFFIX = ".training"
 _ADVISED_A_LABEL = 5
@@ -70,16 +70,24 @@ def train(
 
     The same call goes on where an interrupted one stopped.
     """
-    check_destination(output, overwrite)
+    check_model_path(output, overwrite)
     on_step(f"Reading {len(dataset.samples):,} images")
     readable = prepared(dataset)
     torch.manual_seed(seed)
     student = _student(readable, network, base)
-    spec = student.spec
-    training, validation = _parts(dataset, readable, spec, seed)
+    training, validation = _parts(readable, student.spec, seed)
+    origin = f"Fine-tuned from {student.teacher.info.name}" if student.teacher else "Trained"
+    # Checkpoints hold this, and can be exported: a teacher's calibration is not theirs.
+    spec = structs.replace(
+        student.spec,
+        calibration=None,
+        description=f"{origin} on {len(training) + len(validation):,} images",
+        sources=tuple(dict.fromkeys(student.spec.sources + dataset.sources)),
+    )
     on_step(f"Labels: {' '.join(spec.labels)}")
     on_step(f"Training on {len(training):,} images, and validating on {len(validation):,}")
 
+    on_step("Preparing the tiles")
     rng = np.random.default_rng(seed)
     course = with_rehearsal(student, course_on(student, training, 1, rng), rng)
     unseen = course_on(student, validation, _HELD_SHARE, rng)
@@ -116,14 +124,12 @@ def train(
         tallies["test"] = _tally(student, spec, test)
 
     on_step("Exporting")
-    origin = f"Fine-tuned from {student.teacher.info.name}" if student.teacher else "Trained"
     spec = structs.replace(
         spec,
-        description=description or f"{origin} on {len(training) + len(validation):,} images",
-        sources=tuple(dict.fromkeys(spec.sources + dataset.sources)),
+        description=description or spec.description,
         figures={f"{name} accuracy": one.right / one.images for name, one in tallies.items()},
     )
-    check_destination(output, overwrite)
+    check_model_path(output, overwrite)
     export(student.network, spec, rng.permutation(unseen.examples.tiles), output)
     kept = checkpoints.pop() if keep_checkpoint else None
     for path in checkpoints:
@@ -154,16 +160,9 @@ def _student(dataset: Dataset, network: str | None, base: str | None) -> Student
     return student_from(base, labels)
 
 
-def _parts(
-    originals: Dataset, readable: Dataset, spec: ModelSpec, seed: int
-) -> tuple[Examples, Examples]:
+def _parts(readable: Dataset, spec: ModelSpec, seed: int) -> tuple[Examples, Examples]:
     parts = split(readable, min(_HELD_SHARE, _MOST_HELD / len(readable.samples)), seed)
-    groups = [part.samples for part in parts]
-    if not can_be_redrawn(spec.input):
-        # Prepared images are cropped to their ink, but this model will be served whole ones.
-        whole = {sample.name: sample for sample in originals.samples}
-        groups = [tuple(whole[sample.name] for sample in group) for group in groups]
-    training, validation = (examples_for(group, spec.input, spec.labels) for group in groups)
+    training, validation = (examples_for(part, spec.input, spec.labels) for part in parts)
     if not training or not validation:
         raise DataError(
             f"{readable.name}: too few different images are left to train on some and check on "

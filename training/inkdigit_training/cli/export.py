@@ -88,9 +88,9 @@ def export(
 
     from inkdigit_training.convert import Statement, export_checkpoint, export_onnx
     from inkdigit_training.datasets.labels import tidy
-    from inkdigit_training.export import check_destination
+    from inkdigit_training.export import check_model_path
 
-    check_destination(output, overwrite)
+    check_model_path(output, overwrite)
     names = _lines(labels_file) if labels_file else labels.split(",") if labels else []
     stated = Statement(list(map(tidy, names)), fields, scores, rejects, description, calibrate)
     if is_checkpoint:
@@ -131,7 +131,7 @@ def _described(spec: "ModelSpec") -> list[str]:
     if (accuracy := spec.figures.get("calibration accuracy")) is not None:
         lines.append(f"It reads {accuracy:.1%} of the calibration images right.")
     if spec.calibration is None:
-        return [*lines, "It is uncalibrated. Set its thresholds with --calibrate DATA."]
+        return [*lines, "It is uncalibrated, so never `sure`. Export it with --calibrate DATA."]
     return [*lines, f"It is sure from a confidence of {spec.calibration.sure:.4f}."]
 
 

@@ -1,20 +1,19 @@
-"""What `pack` and `evaluate` print, and the care that they take over the files they write."""
+"""What the commands print, and how they write their files."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
-from inkdigit_engine.errors import InkdigitError
-from inkdigit_training.files import replacing
+from inkdigit_training.files import check_destination, writing
 
 if TYPE_CHECKING:
     from inkdigit_training.datasets import Skipped
+
+__all__ = ["FILE", "check_destination", "echo_lines", "skipped_lines", "writing"]
 
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _MOST_PER_REASON = 5
@@ -41,36 +40,3 @@ def skipped_lines(skipped: Sequence["Skipped"], rest: str) -> Iterator[str]:
             shown += 1
     if shown < len(skipped):
         yield f"  and {len(skipped) - shown:,} more. {rest}"
-
-
-def check_destination(path: Path, overwrite: bool, ours: bytes | None = None) -> None:
-    """Fail before the work, not after it. A file that starts with `ours` may be replaced."""
-    with _explaining(path):
-        if _is_device(path):
-            return
-        if path.exists() and not overwrite:
-            with path.open("rb") as file:
-                if ours is None or file.read(len(ours)) != ours:
-                    raise InkdigitError(f"{path} exists. Choose another name, or use --overwrite.")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InkdigitError(f"{path} can't be written. Check that {folder} is a folder of yours.")
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    # Moving a file into the place of /dev/null or a named pipe would destroy that.
-    with _explaining(path), path.open("wb") if _is_device(path) else replacing(path) as file:
-        yield file
-
-
-def _is_device(path: Path) -> bool:
-    return path.is_char_device() or path.is_fifo()
-
-
-@contextmanager
-def _explaining(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InkdigitError(f"{path} can't be written: {error.strerror}.") from None

@@ -67,10 +67,10 @@ def train(
     from inkdigit_training import trainer
     from inkdigit_training.curves import plot_curves
     from inkdigit_training.datasets import open_dataset
-    from inkdigit_training.export import check_destination
+    from inkdigit_training.export import check_model_path
     from inkdigit_training.rebuilding import rebuild
 
-    check_destination(output, overwrite)
+    check_model_path(output, overwrite)
     if recipe and sets:
         fonts = fonts or Path("/usr/share/fonts")
         outcome = rebuild(
