@@ -109,7 +109,7 @@ def _page(sheet: Sheet, shown: list[Card]) -> str:
             link = f' href="#{text(card.anchor)}"' if card.anchor in anchors else ""
             marks.append(
                 f'<a{link} class="{card.finding.status}" tabindex="-1">{outline(box)}'
-                f'<text x="{box.left}" y="{max(box.top - size / 5, size):.0f}" '
+                f'<text x="{box.left}" y="{max(box.top - 0.45 * size, size):.0f}" '
                 f'font-size="{size:.0f}">{text(card.finding.text or "")}</text></a>'
             )
     picture = page_picture(sheet, "".join(marks))
