@@ -101,7 +101,7 @@ def accuracy(catalog: Catalog, data: Path) -> Iterator[str]:
 
 
 def ppocr_reader(venv: Path) -> Callable[[bytes], str]:
-    """Return the recogniser alone, unpadded and limited to digits: its fastest and best form."""
+    """Return the recogniser alone, unpadded, and limited to digits and signs: its best form."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     path = next(venv.rglob("PP-OCRv6_rec_small.onnx"), None)
@@ -109,7 +109,7 @@ def ppocr_reader(venv: Path) -> Callable[[bytes], str]:
         raise click.ClickException(f"{venv} has no rapidocr 3.10. Install it there with pip.")
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     characters = ["", *session.get_modelmeta().custom_metadata_map["character"].split("\n")]
-    allowed = [0, *map(characters.index, DIGITS)]
+    allowed = [0, *map(characters.index, DIGITS + ".,-=:")]
     name = session.get_inputs()[0].name
 
     def read(image: bytes) -> str:
@@ -117,7 +117,7 @@ def ppocr_reader(venv: Path) -> Callable[[bytes], str]:
         grey = cv2.resize(grey, (round(48 * grey.shape[1] / grey.shape[0]), 48))
         tensor = np.repeat(grey[None, None] / np.float32(127.5) - 1, 3, axis=1)
         best = session.run(None, {name: tensor})[0][0][:, allowed].argmax(axis=1)
-        return "".join(DIGITS[index - 1] for index, _ in groupby(best) if index)
+        return "".join(characters[allowed[index]] for index, _ in groupby(best))
 
     return read
 

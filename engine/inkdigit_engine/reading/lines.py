@@ -23,7 +23,7 @@ from inkdigit_engine.reading_result import Digits
 # Among digits, a doubtful shape is far likelier to be a digit than a letter.
 _OTHER_AMONG_DIGITS = 0.02
 _OTHER_ALONE = 0.4
-_BEYOND_DOUBT = 0.998
+_BEYOND_DOUBT = 0.99
 
 
 class _Part(Struct, frozen=True):
@@ -52,9 +52,10 @@ def spell_line(
 
     groups = _parted(span, places, frames[:, -1].tolist())
     spelt = [likeliest(frames[own], model.spec.labels, digits is not None) for _, own in groups]
-    # On a crop, asking again about what is beyond doubt would add a tenth to the time.
+    # The classifier takes a sixth of a patterned crop's time, so there it only settles doubts.
+    sure = math.prod(guesses[0].probability for guesses in spelt) >= model.calibration.sure
     asked = [
-        [] if writing.cropped and guesses[0].probability > _BEYOND_DOUBT else glyphs
+        glyphs if span.complete or not (sure or guesses[0].probability > _BEYOND_DOUBT) else []
         for (glyphs, _), guesses in zip(groups, spelt, strict=True)
     ]
     verdicts = verdicts_on(classifier, writing, span, asked)
@@ -76,7 +77,7 @@ def spell_line(
 
 
 def _parted(
-    span: Span, places: NDArray[np.float32], blanks: list[float]
+    span: Span, places: NDArray[np.intp], blanks: list[float]
 ) -> list[tuple[list[Mark], slice]]:
     """Cut the glyphs and the frames at each gap where the model, too, sees nothing."""
     groups, cuts = [[span.glyphs[0]]], [0]
@@ -139,18 +140,24 @@ def _letters(part: _Part, guess: Guess, size: float) -> list[Letter]:
         if left >= right or not left - 0.5 * size < x < right + 0.5 * size:
             # The model saw ink that the layout did not.
             left, right = round(x - 0.25 * size), round(x + 0.25 * size)
-        agreeing = sum(
-            other.probability
-            for other in part.guesses
-            if any(
-                its == text and abs(frame - guess.frames[at]) <= 1
-                for its, frame in zip(other.text, other.frames, strict=True)
-            )
-        )
         confirmed = part.verdict is not None and part.verdict.labels.get(text, 0) > 0.8
         mark = replace(glyph, left=left, right=right)
-        letters.append(Letter(text, min(1.0, agreeing), mark, confirmed))
+        letters.append(Letter(text, _confidence(part, guess, at), mark, confirmed))
     return letters
+
+
+def _confidence(part: _Part, guess: Guess, at: int) -> float:
+    """Return the probability of all the guesses that have this character in this place."""
+    if guess.probability > _BEYOND_DOUBT:
+        return min(1.0, guess.probability)
+    text, frame = guess.text[at], guess.frames[at]
+    places = {(text, frame - 1), (text, frame), (text, frame + 1)}
+    agreeing = sum(
+        other.probability
+        for other in part.guesses
+        if not places.isdisjoint(zip(other.text, other.frames, strict=True))
+    )
+    return min(1.0, agreeing)
 
 
 def _owner(glyphs: list[Mark], text: str, x: float, size: float) -> Mark:

@@ -25,7 +25,7 @@ class Ruling(Struct, frozen=True):
 
 def may_be_ruled(strength: MatLike, size: float) -> bool:
     """A quick test for any line that is strong enough to be taken for ink."""
-    least = 0.35 * cv2.minMaxLoc(strength)[1]
+    least = 0.5 * cv2.minMaxLoc(strength)[1]
     thick = cv2.dilate(strength, square(3))
     bars = _bar(1, 1.3 * size), _bar(1.5 * size, 1)
     return any(cv2.minMaxLoc(_kept_up(thick, bar))[1] > least for bar in bars)

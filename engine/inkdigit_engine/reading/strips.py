@@ -1,7 +1,8 @@
 """Cuts a span out of its page as the straight, close-set strip that a line model reads."""
 
+from collections.abc import Callable
 from itertools import pairwise
-from typing import cast
+from typing import TypeAlias, cast
 
 import cv2
 import numpy as np
@@ -20,12 +21,16 @@ _WIDEST_GAP = 0.7
 _MARGIN = 0.3
 _BEND = 1.5
 _FILL = 0.85
+_LEVEL = 1.35
+
+_Cut: TypeAlias = Callable[[MatLike, int], MatLike]
+"""Takes one of the view's pictures, and an OpenCV interpolation."""
 
 
 class Strip(Struct, frozen=True):
     pixels: Pixels
     """Grey, dark on light."""
-    columns: NDArray[np.float32]
+    columns: NDArray[np.intp]
     """For each of its columns, the column of the view that it shows."""
 
 
@@ -33,31 +38,37 @@ def strip_of(writing: Writing, span: Span, alone: bool) -> Strip:
     """A span that is `alone`, and may be incomplete, is given all that is around it."""
     whole = alone and not span.complete
     columns = _columns(span, writing.view.grey.shape[1], whole)
-    middle, height = _band(span, columns)
-    low, high = float(middle.min()), float(middle.max())
-    if writing.cropped and high - low < 0.25 * span.size:
-        # A line that is nearly straight is left as it was written.
-        top = max(0, round(low - height / 2))
-        bottom = min(writing.view.grey.shape[0], round(high + height / 2))
-        middle, height = np.full_like(middle, (top + bottom) / 2), bottom - top
-    ys = middle + np.arange(-height / 2, height / 2, dtype=np.float32)[:, None]
-    xs = np.repeat(columns[None], len(ys), axis=0)
-
-    def cut(image: MatLike, interpolation: int = cv2.INTER_NEAREST) -> MatLike:
-        return cv2.remap(image, xs, ys, interpolation)
-
+    cut = _level_cut(writing, span, columns) or _bent_cut(span, columns)
     darkness = cut(writing.darkness.sharp, cv2.INTER_LINEAR)
     if writing.ruling.upright is not None:
-        darkness = cv2.subtract(darkness, cut(writing.ruling.upright))
+        darkness = cv2.subtract(darkness, cut(writing.ruling.upright, cv2.INTER_NEAREST))
     if not whole:
-        labels = cut(writing.labels)
+        labels = cut(writing.labels, cv2.INTER_NEAREST)
         own = owned(labels, joined(span.glyphs).labels)
         foreign = cv2.dilate(((labels > 0) & ~own).view(np.uint8), square(3)) > own
         darkness[foreign] = 0
     return Strip(cast(Pixels, cv2.bitwise_not(darkness)), columns)
 
 
-def _columns(span: Span, width: int, whole: bool) -> NDArray[np.float32]:
+def _level_cut(writing: Writing, span: Span, columns: NDArray[np.intp]) -> _Cut | None:
+    """Return a plain crop, for a cropped line that is straight enough to be left as written."""
+    whole = joined(span.glyphs)
+    if not writing.cropped or whole.height > _LEVEL * max(glyph.height for glyph in span.glyphs):
+        return None
+    margin = round(whole.height * (1 / _FILL - 1) / 2)
+    rows = slice(max(0, whole.top - margin), whole.bottom + margin)
+    return lambda image, _: image[rows].take(columns, axis=1)
+
+
+def _bent_cut(span: Span, columns: NDArray[np.intp]) -> _Cut:
+    """Return a cut that follows the row up and down."""
+    middle, height = _band(span, columns)
+    ys = middle + np.arange(-height / 2, height / 2, dtype=np.float32)[:, None]
+    xs = np.repeat(columns[None].astype(np.float32), len(ys), axis=0)
+    return lambda image, interpolation: cv2.remap(image, xs, ys, interpolation)
+
+
+def _columns(span: Span, width: int, whole: bool) -> NDArray[np.intp]:
     """Return the columns to keep: the glyphs, and no more of each gap than a model has seen."""
     glyphs, size = span.glyphs, span.size
     margin = round((1.5 if whole else _MARGIN) * size)
@@ -70,10 +81,10 @@ def _columns(span: Span, width: int, whole: bool) -> NDArray[np.float32]:
         right = max(right, after.right)
     bounds.append(min(width, right + margin))
     parts = zip(bounds[::2], bounds[1::2], strict=True)
-    return np.concatenate([np.arange(start, end, dtype=np.float32) for start, end in parts])
+    return np.concatenate([np.arange(start, end) for start, end in parts])
 
 
-def _band(span: Span, columns: NDArray[np.float32]) -> tuple[NDArray[np.float32], int]:
+def _band(span: Span, columns: NDArray[np.intp]) -> tuple[NDArray[np.float32], int]:
     """Return the middle of the writing at each column, and the height that holds all of it."""
     glyphs = span.glyphs
     anchors = [glyph for glyph in glyphs if is_character(glyph, span.size)] or glyphs
