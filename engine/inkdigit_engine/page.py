@@ -1,12 +1,12 @@
 """The pixel types that flow through the engine."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-Pixels: TypeAlias = NDArray[np.uint8]
+Pixels: TypeAlias = NDArray[Any]
+"""An array of uint8. OpenCV's stubs forget an array's type at every call, so it is left open."""
 
 
 class Page(Struct, frozen=True):

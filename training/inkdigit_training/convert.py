@@ -92,8 +92,8 @@ def export_checkpoint(
     if FORMAT_KEY in state:
         spec = msgspec.json.decode(state["spec"], type=ModelSpec | None)
     if spec and spec.network and network in (None, spec.network.name):
-        spec = _described(spec, stated)
-        module = build_network(spec.network, len(spec.labels) + spec.output.rejects)
+        own, spec = spec.network, _described(spec, stated)
+        module = build_network(own, len(spec.labels) + spec.output.rejects)
     elif network:
         architecture = find_architecture(network)
         spec = _described(spec or ModelSpec((), architecture.input), stated)

@@ -90,7 +90,7 @@ def _corrected(student: Student, lesson: Examples) -> NDArray[np.float32]:
     peak = np.maximum(logits.max(axis=1), np.median(logits, axis=1) + lead)
     corrected = np.minimum(logits, peak[:, None] - lead)
     corrected[np.arange(len(lesson)), lesson.targets] = peak
-    return corrected.astype(np.float32)
+    return np.asarray(corrected, np.float32)
 
 
 def _answers(student: Student, tiles: Pixels) -> NDArray[np.float32]:

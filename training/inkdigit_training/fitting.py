@@ -102,7 +102,8 @@ def fit(
 
         held_out = measure(network, validation, wanted, measured_by) if validation else (None, None)
         own = total_loss.item() / len(training), right.item() / len(training)
-        history.append(Epoch(number + 1, *own, *held_out, time.perf_counter() - started))
+        seconds = time.perf_counter() - started
+        history.append(Epoch(number + 1, *own, held_out[0], held_out[1], seconds))
         if checkpoint:
             state = {
                 "run": run,
@@ -186,7 +187,7 @@ def fingerprint(
     digest = hashlib.sha256(described.encode())
     weights = [weight.cpu().numpy() for weight in network.state_dict().values()]
     for array in (training.tiles, training.targets, *weights):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""Two OpenCV calls that ink finding makes everywhere, typed."""
+"""OpenCV calls that ink finding makes everywhere, typed."""
 
 import cv2
 from cv2.typing import MatLike
@@ -9,6 +9,11 @@ from inkdigit_engine.page import Pixels
 def above(strength: MatLike, level: float) -> Pixels:
     mask: Pixels = cv2.threshold(strength, level, 255, cv2.THRESH_BINARY)[1]
     return mask
+
+
+def minus(first: Pixels | int, second: Pixels | int) -> Pixels:
+    """Return the difference, stopping at 0."""
+    return cv2.subtract(first, second)  # type: ignore[arg-type]
 
 
 def square(side: int) -> Pixels:

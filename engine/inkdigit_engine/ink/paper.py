@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from msgspec import Struct
 
-from inkdigit_engine.ink.masks import above, square
+from inkdigit_engine.ink.masks import above, minus, square
 from inkdigit_engine.ink.polarity import ink_is_dark
 from inkdigit_engine.page import Pixels
 
@@ -29,9 +29,9 @@ def marks_on_flat_paper(grey: Pixels) -> Marks | None:
     if peak < 4 * _LEAST_CONTRAST or lightest - darkest > 1.15 * peak:
         return None
     if paper - darkest == peak:
-        strength: Pixels = cv2.subtract(paper, grey)
+        strength: Pixels = minus(paper, grey)
     else:
-        strength = cv2.subtract(grey, paper) if paper else grey
+        strength = minus(grey, paper) if paper else grey
     mask = above(strength, 0.1 * peak)
     inked = cv2.countNonZero(mask)
     # What fills most of the frame is the paper, and the border is a line around it.
@@ -116,5 +116,5 @@ def _without_grain(darkness: Pixels) -> Marks:
     step = max(darkness.shape) // 40 + 1
     sample = np.sort(darkness[::step, ::step], axis=None, kind="stable")
     grain = min(sample.item(sample.size // 3), 2 * sample.item(sample.size // 10) + 2)
-    strength: Pixels = cv2.subtract(darkness, grain)
+    strength: Pixels = minus(darkness, grain)
     return Marks(strength, cv2.minMaxLoc(strength)[1], 1.3 * grain + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from cv2.typing import MatLike
 from msgspec import Struct
 
-from inkdigit_engine.ink.masks import above
+from inkdigit_engine.ink.masks import above, minus
 from inkdigit_engine.ink.paper import Marks, stands_out
 from inkdigit_engine.page import Pixels
 
@@ -183,6 +183,6 @@ def _writing(strength: Pixels, noise: float, rect: Rect, outline: MatLike) -> Wr
     left, top, width, height = rect
     pixels = strength[top : top + height, left : left + width]
     if noise > 4:
-        pixels = cv2.subtract(pixels, int(0.6 * noise))
+        pixels = minus(pixels, int(0.6 * noise))
     boxy = min(width, height) >= LEAST_FRAME and cv2.contourArea(outline) > 0.6 * width * height
     return Writing(pixels, rect, boxy)

@@ -48,7 +48,7 @@ def to_tensor(tiles: Sequence[Pixels] | Pixels, wanted: Input) -> NDArray[np.flo
     stack = np.asarray(tiles).reshape(len(tiles), wanted.height, wanted.width, -1)
     if wanted.invert:
         stack = 255 - stack
-    values = np.multiply(stack, np.float32(1 / 255), dtype=np.float32)
+    values: NDArray[np.float32] = np.multiply(stack, np.float32(1 / 255), dtype=np.float32)
     if values.shape[3] != wanted.channels:
         values = values.repeat(wanted.channels, axis=3)
     if wanted.mean != (0,) or wanted.spread != (1,):

@@ -7,6 +7,7 @@ threshold does.
 import cv2
 import numpy as np
 
+from inkdigit_engine.ink.masks import minus
 from inkdigit_engine.page import Pixels
 
 HEIGHT = 32
@@ -28,7 +29,7 @@ def line_tile(strip: Pixels) -> Pixels:
     levels = np.sort(darkness, axis=None, kind="stable")
     # The pen's level is taken from a count of pixels, not a share, so that gaps don't lower it.
     paper, pen = levels.item(levels.size * 2 // 5), levels.item(-min(levels.size, 24 + width // 8))
-    ink = cv2.convertScaleAbs(cv2.subtract(darkness, paper), alpha=230 / max(pen - paper, 8))
+    ink = cv2.convertScaleAbs(minus(darkness, int(paper)), alpha=230 / max(pen - paper, 8))
     right = MARGIN + -width % FRAME
     tile: Pixels = cv2.copyMakeBorder(ink, 0, 0, MARGIN, right, cv2.BORDER_CONSTANT, value=(0,))
     return tile

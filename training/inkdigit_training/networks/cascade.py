@@ -35,7 +35,8 @@ class Cascade(nn.Module):
         share = (self.margin - (best[:, :1] - best[:, 1:])).clamp(0, 1) * _DEEP_SHARE
         rows = share[:, 0].nonzero()[:, 0]
         if torch.compiler.is_exporting():
-            torch._check(rows.shape[0] > 0)  # The exported graph runs with no rows all the same.
+            # The exported graph runs with no rows all the same.
+            torch._check(rows.shape[0] > 0)  # type: ignore[no-untyped-call]
         second = first.index_copy(0, rows, self.deep(tiles[rows]))
         return first + share * (second - first)
 

@@ -10,7 +10,7 @@ from inkdigit_training.recipes import _material as material
 from inkdigit_training.recipes._lines import LineRecipe, Material, letters, retraced, shaped
 from inkdigit_training.recipes._material import by_label, split
 from inkdigit_training.sources.idx import read_idx_split
-from inkdigit_training.synthesis import latin_shapes
+from inkdigit_training.synthesis import latin_shapes, line_writing
 from inkdigit_training.synthesis.glyphs import pick
 from inkdigit_training.synthesis.line_writing import OTHER
 
@@ -38,7 +38,7 @@ def _material(data: Path, fonts: Path) -> Material:
         + [retraced([np.pad(glyph, 4) for glyph in printed[digit]])]
         for digit in _DIGITS
     }
-    validation = {
+    validation: dict[str, list[line_writing.Path]] = {
         digit: [retraced(mnist_held[digit]), partial(pick, pen_held[digit])] for digit in _DIGITS
     }
     sources = (*(material.SOURCES[name] for name in _SETS), material.FONTS)

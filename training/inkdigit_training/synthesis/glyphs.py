@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def pick(options: Sequence[T], rng: Generator) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def between(low: float, high: float, rng: Generator) -> float:
@@ -74,4 +74,4 @@ def pen_width(rng: Generator) -> int:
 
 def _disk(width: int) -> Pixels:
     offsets = np.arange(width) - (width - 1) / 2
-    return (np.hypot(offsets[:, None], offsets) <= width / 2).astype(np.uint8)
+    return np.asarray(np.hypot(offsets[:, None], offsets) <= width / 2, np.uint8)

@@ -1,6 +1,7 @@
 """What differs from one hand and pen to the next: slant, proportions, pressure and breaks."""
 
 import math
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from inkdigit_engine.page import Pixels
 from inkdigit_training.synthesis.glyphs import cropped
 from inkdigit_training.synthesis.strokes import CANVAS_SIDE
+
+Levels: TypeAlias = NDArray[Any]
+"""An image in floating point."""
 
 _OFFSETS = np.arange(CANVAS_SIDE, dtype=np.float32) - CANVAS_SIDE / 2
 _GRID = np.stack(np.meshgrid(_OFFSETS, _OFFSETS), axis=-1)
@@ -36,12 +40,8 @@ def rewritten(glyph: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
     return written
 
 
-def smooth_noise(
-    shape: tuple[int, ...], knots: int, rng: Generator, channels: int = 1
-) -> NDArray[np.float32]:
+def smooth_noise(shape: tuple[int, ...], knots: int, rng: Generator, channels: int = 1) -> Levels:
     """Return noise of about unit spread that changes `knots` times across `shape`."""
     coarse = rng.standard_normal((knots, knots, channels), np.float32)
-    noise: NDArray[np.float32] = cv2.resize(
-        coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC
-    )
+    noise: Levels = cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
     return noise

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import HEIGHT, MARGIN
 from inkdigit_training.synthesis.glyphs import between, pick
-from inkdigit_training.synthesis.hand import smooth_noise
+from inkdigit_training.synthesis.hand import Levels, smooth_noise
 from inkdigit_training.synthesis.line_writing import OTHER, Alphabet, random_hand, written
 from inkdigit_training.synthesis.scenes import exposed
 from inkdigit_training.synthesis.strokes import Strokes
@@ -89,14 +88,14 @@ def line_picture(text: str, alphabet: Alphabet, width: int, rng: Generator) -> t
     return exposed(cv2.GaussianBlur(marks, (0, 0), blur), rng), text[:count]
 
 
-def _inked(strokes: Strokes, shape: tuple[int, int], pen: int) -> NDArray[np.float32]:
+def _inked(strokes: Strokes, shape: tuple[int, int], pen: int) -> Levels:
     canvas = np.zeros((shape[0] * _ZOOM, shape[1] * _ZOOM), np.uint8)
     paths = [(stroke * _ZOOM).astype(np.int32) for stroke in strokes]
     cv2.polylines(canvas, paths, False, (255,), pen)
     return cv2.resize(canvas, shape[::-1], interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
 
 
-def _pattern(shape: tuple[int, int], rng: Generator) -> NDArray[np.float32]:
+def _pattern(shape: tuple[int, int], rng: Generator) -> Levels:
     """Return security printing: families of fine wavy lines, or a screen of dots."""
     y, x = np.indices(shape, np.float32)
     waves = []
@@ -108,11 +107,11 @@ def _pattern(shape: tuple[int, int], rng: Generator) -> NDArray[np.float32]:
             (0.5 + 0.5 * np.sin(phase * np.float32(2 * np.pi / period))) ** pick([1, 2, 2], rng)
         )
     pattern = np.prod(waves, axis=0) if rng.random() < 0.25 else np.max(waves, axis=0)
-    strengths: NDArray[np.float32] = pattern * np.float32(between(0.08, 0.42, rng))
+    strengths: Levels = pattern * np.float32(between(0.08, 0.42, rng))
     return strengths
 
 
-def _rules(shape: tuple[int, int], boxed: Sequence[Strokes], rng: Generator) -> NDArray[np.float32]:
+def _rules(shape: tuple[int, int], boxed: Sequence[Strokes], rng: Generator) -> Levels:
     """Return lines to write on, a grid, or the walls of a comb between the `boxed` characters."""
     rows, columns = shape
     rise = rng.normal(0, 0.012) * columns

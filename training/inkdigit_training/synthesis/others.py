@@ -67,4 +67,4 @@ def texture(rng: Generator) -> Pixels:
             cv2.fillPoly(field, [corners.astype(np.int32)], (rng.normal(0, 1.5),))
     if rng.random() < 0.3:
         field = np.tanh(3 * field + rng.normal(0, 2))
-    return np.clip(128 + field * between(10, 90, rng), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(128 + field * between(10, 90, rng), 0, 255), np.uint8)

@@ -5,12 +5,11 @@ import math
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.result import Box
 from inkdigit_training.synthesis.glyphs import between
-from inkdigit_training.synthesis.hand import smooth_noise
+from inkdigit_training.synthesis.hand import Levels, smooth_noise
 
 
 def drawing(ink: Pixels, rng: Generator) -> tuple[Pixels, Box]:
@@ -38,7 +37,7 @@ def photo(ink: Pixels, rng: Generator, softest: float = 0.045) -> tuple[Pixels, 
     """
     size = between(17, 60, rng)
     image, box = _framed(_resized(ink, size), between(0.08, 0.7, rng), rng)
-    marks = image.astype(np.float32) / max(1, int(image.max()))
+    marks: Levels = image.astype(np.float32) / max(1, int(image.max()))
     if rng.random() < 0.35:
         marks = np.maximum(marks, _printing(image.shape, box, rng))
     if rng.random() < 0.2:
@@ -47,7 +46,7 @@ def photo(ink: Pixels, rng: Generator, softest: float = 0.045) -> tuple[Pixels, 
     return exposed(marks, rng), box
 
 
-def exposed(marks: NDArray[np.float32], rng: Generator) -> Pixels:
+def exposed(marks: Levels, rng: Generator) -> Pixels:
     """Return marks as a camera sees them: dark on unevenly lit paper, with grain."""
     contrast = between(0.12, 0.95, rng)
     light = 1 + contrast * rng.uniform(0, 0.12) * smooth_noise(marks.shape, 2, rng)
@@ -56,7 +55,7 @@ def exposed(marks: NDArray[np.float32], rng: Generator) -> Pixels:
         light *= 1 - rng.uniform(0.05, 0.22) * (1 + edge)
     paper = rng.uniform(120, 250)
     scene = paper * light * (1 - contrast * marks / max(float(marks.max()), 1e-3))
-    grain = rng.standard_normal(marks.shape, np.float32)
+    grain: Levels = rng.standard_normal(marks.shape, np.float32)
     if rng.random() < 0.5:
         grain = 2 * cv2.GaussianBlur(grain, (3, 3), 0.8)
     scene += grain * paper * contrast * between(0.005, 0.05, rng)
@@ -91,7 +90,7 @@ def _framed(ink: Pixels, margin: float, rng: Generator) -> tuple[Pixels, Box]:
     return image, Box(left, top, columns, rows)
 
 
-def _printing(shape: tuple[int, ...], box: Box, rng: Generator) -> NDArray[np.float32]:
+def _printing(shape: tuple[int, ...], box: Box, rng: Generator) -> Levels:
     """Return ruled lines, a grid, or some sides of a form's box."""
     size = max(box.width, box.height)
     far = 2 * max(shape)
@@ -122,7 +121,7 @@ def _printing(shape: tuple[int, ...], box: Box, rng: Generator) -> NDArray[np.fl
     return canvas * np.float32(between(0.15, 1, rng) / 255)
 
 
-def _specks(shape: tuple[int, ...], rng: Generator) -> NDArray[np.float32]:
+def _specks(shape: tuple[int, ...], rng: Generator) -> Levels:
     canvas = np.zeros(shape, np.float32)
     for _ in range(rng.integers(1, 5)):
         place = int(rng.integers(shape[1])), int(rng.integers(shape[0]))
