@@ -47,7 +47,7 @@ def spell_apart(classifier: Classifier, writing: Writing, span: Span) -> Spellin
             # A model that never saw two characters touch takes them for one.
             chance = max(row) * (_SIGN_CONFIDENCE if glyph.width > 1.35 * span.size else 1)
             label = classifier.spec.labels[row.index(max(row))]
-            letters.append(Letter(label, chance, glyph, chance >= calibration.sure))
+            letters.append(Letter(label, chance, glyph, chance > calibration.sure))
     confidence = min((letter.confidence for letter in letters), default=0)
     return Spelling(letters, confidence, calibration.sure)
 

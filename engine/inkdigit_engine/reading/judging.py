@@ -27,7 +27,7 @@ def number_of(
     ]
     box = enclosing(character.box for character in characters)
     fits = digits is None or digits[0] <= count <= digits[1]
-    sure = spelling.confidence >= spelling.sure and fits and not others
+    sure = spelling.confidence > spelling.sure and fits and not others
     text = "".join(character.text for character in characters)
     status = Status.SURE if sure else Status.UNSURE
     return Number(status, spelling.confidence, text, in_ascii(text), box, tuple(characters))
@@ -71,7 +71,7 @@ def _is_faint_number(span: Span, spelling: Spelling) -> bool:
         and 0.35 < letter.mark.width / letter.mark.height < 1.5
         for letter in spelling.letters
     )
-    if spelling.confidence >= spelling.sure:
+    if spelling.confidence > spelling.sure:
         # A line model reads a run of zeros into the grain of wood.
         return clear > 0 or len({letter.text for letter in spelling.letters} - SIGNS) > 2
     return clear > 1 and 3 * clear >= len(spelling.letters)

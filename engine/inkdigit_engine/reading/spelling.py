@@ -25,7 +25,7 @@ class Spelling(Struct, frozen=True, gc=False):
     letters: list[Letter]
     confidence: float
     sure: float
-    """The least confidence that the model's calibration calls sure."""
+    """The model's calibration calls a confidence above this sure."""
 
     @property
     def digits(self) -> int:

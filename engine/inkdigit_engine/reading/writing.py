@@ -1,7 +1,5 @@
 """Finds the marks of the writing on a page, at the size and the tilt that suit them."""
 
-from typing import cast
-
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -64,7 +62,7 @@ class Writing(Struct, frozen=True):
         ink = np.maximum(self.darkness.sharp[window], glyph.noise) - glyph.noise
         ink *= kept
         left, top, width, height = cv2.boundingRect(above(ink, 0.2 * float(ink.max())))
-        return cast(Pixels, ink[top : top + height, left : left + width] if width else ink)
+        return ink[top : top + height, left : left + width] if width else ink
 
 
 def owned(labels: MatLike, own: tuple[int, ...]) -> NDArray[np.bool_]:

@@ -1,6 +1,7 @@
 """Pictures of one line of writing, as a page's layout cuts them out."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -40,7 +41,7 @@ def random_text(digits: Sequence[str], rng: Generator) -> str:
 
 
 def line_picture(text: str, alphabet: Alphabet, width: int, rng: Generator) -> tuple[Pixels, str]:
-    """Return as much of `text` as fits a tile `width` wide, dark on light, and how much that was."""
+    """Return a picture of as much of `text` as fits a tile `width` wide, and that text."""
     hand = random_hand(rng)
     tilt = rng.normal(0, 0.022)
     turn = np.array([[1, tilt], [-tilt, 1]])
@@ -125,9 +126,7 @@ def _rules(shape: tuple[int, int], boxed: Sequence[Strokes], rng: Generator) -> 
         places = np.arange(rng.uniform(0, step), columns, step).tolist() if kind < 0.13 else []
     elif kind < 0.6 and boxed:
         spans = [np.concatenate(strokes)[:, 0] for strokes in boxed]
-        places = [
-            (one.max() + other.min()) / 2 for one, other in zip(spans, spans[1:], strict=False)
-        ]
+        places = [(one.max() + other.min()) / 2 for one, other in pairwise(spans)]
         heights, top = (
             [rng.uniform(0, 0.06) * rows, rng.uniform(0.94, 1) * rows],
             pick([0, 0, 0.65], rng) * rows,

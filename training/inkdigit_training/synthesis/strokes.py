@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import TypeAlias
 
 import cv2
@@ -31,7 +32,7 @@ def write(shape: str, rng: Generator, unsteadiness: float = 1.0) -> Strokes:
         moved += rng.normal(0, spread / 2, 2)
         if len(points) > 3 and rng.random() < 0.15:
             corners = [0, len(points) - 1]  # A quick hand rounds its corners.
-        runs = [moved[start : end + 1] for start, end in zip(corners, corners[1:], strict=False)]
+        runs = [moved[start : end + 1] for start, end in pairwise(corners)]
         path = np.concatenate([spline(run) for run in runs])
         first, last = (rng.random(2) < 0.2).astype(int)
         strokes.append(path[first : len(path) - last] if len(path) > 12 else path)
