@@ -1,4 +1,4 @@
-"""Hard surroundings for a digit. Each takes the ink (0 to 1) and a generator, and gives an image."""
+"""Hard surroundings for a digit: from its ink (0 to 1) and a generator, to an image."""
 
 import cv2
 import numpy as np

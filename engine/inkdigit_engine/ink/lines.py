@@ -1,4 +1,4 @@
-"""Finds and erases thin, straight, near-horizontal lines, and spares the strokes that cross them."""
+"""Finds and erases thin, straight, near-horizontal lines, sparing the strokes that cross them."""
 
 import math
 from collections.abc import Callable

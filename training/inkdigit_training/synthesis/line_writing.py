@@ -18,8 +18,8 @@ Alphabet: TypeAlias = Mapping[str, Sequence[Path]]
 OTHER = "?"
 SIGNS = ".,-/:+="
 
-# Each sign's shapes, then the ranges of its size and of how far down its middle is, in digit heights.
 _DOTS = ["0,0 60,100", "0,60 100,0", "0,0 100,10", "50,0 0,50 50,100 100,50 50,0"]
+# A sign's shapes, then the ranges of its size and of its middle's depth, in digit heights.
 _SIGNS = {
     ".": (_DOTS, (0.03, 0.12), (0.68, 1.02)),
     ",": (["40,0 30,50 0,100", "10,0 36,14 30,56 0,100", "14,0 0,100"], (0.24, 0.5), (0.98, 1.14)),
