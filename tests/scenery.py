@@ -127,6 +127,23 @@ def among_specks(ink, rng):
     return shot(marks, rng)
 
 
+def beside_a_pen_or_a_hole(ink, rng):
+    marks, (left, top, width, height) = placed(ink, rng, height=(0.2, 0.35))
+    x = left + width + 50 if left < 300 else left - 50
+    if rng.random() < 0.6:
+        cv2.line(marks, (x, 60), (x + int(rng.integers(-15, 15)), 420), 1, 22)
+    else:
+        cv2.circle(marks, (x, top + height // 2), 32, 1, cv2.FILLED)
+    return shot(marks, rng)
+
+
+def on_a_dashed_line(ink, rng):
+    marks, (_, top, _, height) = placed(ink, rng, height=(0.25, 0.4))
+    for x in range(40, 600, 28):
+        marks[top + height + 10 : top + height + 13, x : x + 16] = 1
+    return shot(marks, rng)
+
+
 def in_colour(ink, rng):
     pens = [(255, 235, 0), (220, 30, 30), (20, 170, 60), (30, 60, 220), (255, 140, 0)]
     marks, _ = placed(ink, rng)
@@ -176,6 +193,8 @@ SCENES = [
     by_a_table_edge,
     on_a_sheet_on_a_table,
     among_specks,
+    beside_a_pen_or_a_hole,
+    on_a_dashed_line,
     in_colour,
     in_chalk,
     in_heavy_grain,

@@ -26,7 +26,12 @@ def as_iterable(images: Any) -> Iterable[ImageInput]:
     if isinstance(images, str | os.PathLike | bytes | bytearray | memoryview):
         return [images]
     if shape := getattr(images, "shape", None):
-        lone = len(shape) == 2 or (len(shape) == 3 and shape[2] <= _MOST_CHANNELS)
+        numbers = getattr(getattr(images, "dtype", None), "kind", "O") in "buif"
+        lone = (
+            len(shape) == 2
+            or (len(shape) == 1 and numbers)
+            or (len(shape) == 3 and shape[2] <= _MOST_CHANNELS)
+        )
     else:
         lone = hasattr(images, "read")
     return [images] if lone or not isinstance(images, Iterable) else images

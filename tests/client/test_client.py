@@ -56,6 +56,11 @@ def test_a_stack_of_arrays_is_many_images(client, mode):
     assert values(client.classify(stack)) == [4, 0, 2]
 
 
+def test_a_flattened_image_is_one_error(client):
+    (result,) = client.classify(np.zeros(784, np.uint8))
+    assert result.status == "error"
+
+
 def test_no_images_give_no_results(client):
     assert list(client.classify([])) == []
 

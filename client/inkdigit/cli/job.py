@@ -25,6 +25,7 @@ from inkdigit.cli.suggest import Ask, suggestions
 from inkdigit.cli.summary import Tally, count_of, describe_counts, describe_errors, describe_skipped
 from inkdigit.cli.worklist import Worklist
 from inkdigit.cli.writing import line_writer
+from inkdigit_engine.decode.formats import SUFFIXES
 from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.shell.escaping import escape
 from inkdigit_engine.shell.progress import tracked
@@ -126,6 +127,8 @@ def _is_resuming(job: Job, format: Format) -> bool:
         raise CommandError("--resume continues a file. Name it with -o.")
     if not format.streams and (not output or (os.path.exists(output) and not output.is_file())):
         raise CommandError("A workbook can only be written to a file. Name one with -o.")
+    if output and output.suffix.lower() in SUFFIXES:
+        raise CommandError(f"{output} is named like an image. Give -o a file for the results.")
     if not output or job.overwrite:
         return False
     old = next(filter(has_content, (output, format.working_file(output))), None)

@@ -3,11 +3,12 @@
 from typing import TypeAlias
 
 import cv2
-import numpy as np
 from cv2.typing import MatLike
 from msgspec import Struct
 
+from inkdigit_engine.ink.clutter import clutter_among, is_surround
 from inkdigit_engine.ink.masks import above, minus
+from inkdigit_engine.ink.measures import Piece, measure
 from inkdigit_engine.ink.paper import Marks, stands_out
 from inkdigit_engine.page import Pixels
 
@@ -16,8 +17,6 @@ Rect: TypeAlias = tuple[int, int, int, int]
 
 # The share of the pen's full strength at which a stroke ends.
 _STROKE_EDGE = 0.2
-# Keeps the work bounded on gravel or static; a dry pen makes a few dozen pieces.
-_MOST_PIECES = 96
 # Below this size a frame can't be told from a round stroke, and is left to the network.
 LEAST_FRAME = 24
 
@@ -27,23 +26,6 @@ class Writing(Struct, frozen=True, gc=False):
     rect: Rect
     boxy: bool
     """Whether its outline could be a printed box."""
-
-
-class _Piece(Struct, frozen=True, gc=False):
-    outline: MatLike
-    left: int
-    top: int
-    right: int
-    bottom: int
-    peak: float
-    weight: float
-    at_edge: bool
-    marginal: bool
-    """Whether it comes in from the frame's edge and stays near it."""
-
-    @property
-    def size(self) -> int:
-        return max(self.right - self.left, self.bottom - self.top)
 
 
 def find_writing(marks: Marks) -> Writing | None:
@@ -59,22 +41,26 @@ def find_writing(marks: Marks) -> Writing | None:
         if (inside or not marks.noise) and 4 * max(width, height) > max(rows, columns):
             return _writing(strength, marks.noise, (left, top, width, height), outlines[0])
 
-    pieces = _pieces(strength, outlines)
+    pieces = measure(strength, outlines)
     main = max(pieces, key=lambda piece: piece.weight)
     if main.marginal or main.peak < 0.7 * marks.peak or 12 * main.size < max(strength.shape):
         # A table edge or a speck that is darker than the pen has set the threshold too high.
-        faint = _pieces(strength, _outlines(marks, 0.3 * marks.peak))
+        faint = measure(strength, _outlines(marks, 0.3 * marks.peak))
         pen = max(faint, key=lambda piece: piece.weight).peak
         if stands_out(pen, marks.noise) and pen < 0.8 * marks.peak:
-            pieces = _pieces(strength, _outlines(marks, pen))
+            pieces = measure(strength, _outlines(marks, pen))
             main = max(pieces, key=lambda piece: piece.weight)
 
-    if main.marginal and _is_surround(main.outline, strength.shape):
+    if main.marginal and is_surround(main.outline, strength.shape):
         return None
-    distinct = [piece for piece in pieces if piece is main or piece.peak > 1.5 * marks.noise]
-    rect, dropped = _gathered(main, distinct)
-    intruders = [piece.outline for piece in dropped if piece.marginal]
-    if intruders and not main.marginal:
+    pieces = [piece for piece in pieces if piece is main or piece.peak > 1.5 * marks.noise]
+    clutter = clutter_among(pieces, strength) if len(pieces) > 1 else []
+    pieces = [piece for piece in pieces if not any(piece is thing for thing in clutter)] or pieces
+    main = max(pieces, key=lambda piece: piece.weight)
+    rect, dropped = _gathered(main, pieces)
+    intruders = [piece.outline for piece in clutter]
+    intruders += [piece.outline for piece in dropped if piece.marginal and not main.marginal]
+    if intruders:
         # An L of table edge has a rectangle that covers the writing, so clear it by its outline.
         strength = strength.copy()
         for thickness in (cv2.FILLED, 3):
@@ -87,50 +73,7 @@ def _outlines(marks: Marks, pen: float) -> list[MatLike]:
     return list(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
 
 
-def _pieces(strength: Pixels, outlines: list[MatLike]) -> list[_Piece]:
-    if len(outlines) > _MOST_PIECES:
-        outlines = sorted(outlines, key=lambda outline: -cv2.arcLength(outline, True))
-    return [_piece(strength, outline) for outline in outlines[:_MOST_PIECES]]
-
-
-def _piece(strength: Pixels, outline: MatLike) -> _Piece:
-    rows, columns = strength.shape
-    left, top, width, height = cv2.boundingRect(outline)
-    right, bottom = left + width, top + height
-    own = strength[top:bottom, left:right]
-    at_edge = left == 0 or top == 0 or right == columns or bottom == rows
-    marginal = False
-    if at_edge:
-        mask = cv2.drawContours(own * 0, [outline], -1, (255,), cv2.FILLED, offset=(-left, -top))
-        own = cv2.bitwise_and(own, mask)
-        middle = own[
-            max(0, rows // 4 - top) : max(0, rows - rows // 4 - top),
-            max(0, columns // 4 - left) : max(0, columns - columns // 4 - left),
-        ]
-        marginal = not middle.any()
-    peak = cv2.minMaxLoc(own)[1]
-    # Length counts and thickness doesn't: a blot or a thumb must not outweigh a fine pen.
-    weight = (cv2.arcLength(outline, True) + 2) * peak
-    if marginal:
-        weight *= 0.03
-    elif at_edge:
-        weight *= 0.5
-    return _Piece(outline, left, top, right, bottom, peak, weight, at_edge, marginal)
-
-
-def _is_surround(outline: MatLike, shape: tuple[int, ...]) -> bool:
-    """Return whether this is the tip of a shadow, a strip of table or the walls of a cell."""
-    starts = outline[:, 0]
-    ends = np.roll(starts, 1, axis=0)
-    lengths = np.abs(ends - starts).max(axis=1)
-    on_frame = (starts == 0) | (starts == np.array(shape[::-1]) - 1)
-    along = lengths[(on_frame & (starts == ends)).any(axis=1)].sum()
-    # A tightly cropped 0 lies along the frame too, but stops short of the corners.
-    all_round = bool(on_frame.any(axis=0).all()) and not on_frame.all(axis=1).any()
-    return bool(along > 0.25 * lengths.sum()) and not all_round and max(shape) < 2 * min(shape)
-
-
-def _gathered(main: _Piece, pieces: list[_Piece]) -> tuple[Rect, list[_Piece]]:
+def _gathered(main: Piece, pieces: list[Piece]) -> tuple[Rect, list[Piece]]:
     """Return the rectangle around `main` and its companions, and the pieces left out."""
     left, top, right, bottom = main.left, main.top, main.right, main.bottom
     rest = [piece for piece in pieces if piece is not main]
@@ -157,7 +100,7 @@ def _gathered(main: _Piece, pieces: list[_Piece]) -> tuple[Rect, list[_Piece]]:
         rest = [piece for piece in rest if id(piece) not in joined]
 
 
-def _belongs(piece: _Piece, main: _Piece, size: int, gap: int) -> bool:
+def _belongs(piece: Piece, main: Piece, size: int, gap: int) -> bool:
     height = piece.bottom - piece.top
     if piece.marginal and not main.marginal:
         # The bar of a 5 in a tight crop lies just above its body. A neighbour's edge lies beside.

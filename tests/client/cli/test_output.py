@@ -33,6 +33,12 @@ def test_overwrite_replaces_the_output(photos):
     assert len(read_rows("out.csv")) == 5
 
 
+def test_an_image_is_never_overwritten_with_results(photos):
+    write_file("a.jpg", b"a photo")
+    inkdigit("classify", "a.jpg", "-o", "a.jpg", "-f", "csv", "--overwrite", status=2)
+    assert Path("a.jpg").read_bytes() == b"a photo"
+
+
 @pytest.mark.parametrize("mistake", ["typo", "photos --model typo"])
 def test_wrong_call_does_not_cost_the_file_that_it_would_overwrite(photos, mistake):
     write_file("out.csv", b"old")

@@ -1,0 +1,58 @@
+"""The separate marks on a page, measured."""
+
+import cv2
+from cv2.typing import MatLike
+from msgspec import Struct
+
+from inkdigit_engine.page import Pixels
+
+# Keeps the work bounded on gravel or static; a dry pen makes a few dozen pieces.
+_MOST_PIECES = 96
+
+
+class Piece(Struct, frozen=True, gc=False):
+    outline: MatLike
+    left: int
+    top: int
+    right: int
+    bottom: int
+    peak: float
+    weight: float
+    at_edge: bool
+    marginal: bool
+    """Whether it comes in from the frame's edge and stays near it."""
+
+    @property
+    def size(self) -> int:
+        return max(self.right - self.left, self.bottom - self.top)
+
+
+def measure(strength: Pixels, outlines: list[MatLike]) -> list[Piece]:
+    if len(outlines) > _MOST_PIECES:
+        outlines = sorted(outlines, key=lambda outline: -cv2.arcLength(outline, True))
+    return [_piece(strength, outline) for outline in outlines[:_MOST_PIECES]]
+
+
+def _piece(strength: Pixels, outline: MatLike) -> Piece:
+    rows, columns = strength.shape
+    left, top, width, height = cv2.boundingRect(outline)
+    right, bottom = left + width, top + height
+    own = strength[top:bottom, left:right]
+    at_edge = left == 0 or top == 0 or right == columns or bottom == rows
+    marginal = False
+    if at_edge:
+        mask = cv2.drawContours(own * 0, [outline], -1, (255,), cv2.FILLED, offset=(-left, -top))
+        own = cv2.bitwise_and(own, mask)
+        middle = own[
+            max(0, rows // 4 - top) : max(0, rows - rows // 4 - top),
+            max(0, columns // 4 - left) : max(0, columns - columns // 4 - left),
+        ]
+        marginal = not middle.any()
+    peak = cv2.minMaxLoc(own)[1]
+    # Length counts and thickness doesn't: a blot or a thumb must not outweigh a fine pen.
+    weight = (cv2.arcLength(outline, True) + 2) * peak
+    if marginal:
+        weight *= 0.03
+    elif at_edge:
+        weight *= 0.5
+    return Piece(outline, left, top, right, bottom, peak, weight, at_edge, marginal)
