@@ -67,6 +67,12 @@ def test_a_plain_1_on_squared_paper_is_kept(latin):
     assert labels(latin, [image]) == ["1"]
 
 
+def test_the_patchy_strokes_of_a_dry_pen_are_read(latin):
+    grain = cv2.GaussianBlur(np.random.default_rng(0).standard_normal((160, 160)), (0, 0), 1.5)
+    patchy = [np.where(grain < 0, np.uint8(255), draw_digit(d, 160, pen=0.08)) for d in DIGITS]
+    assert labels(latin, patchy) == DIGITS
+
+
 def test_the_long_base_of_a_2_is_not_an_underline(latin):
     image = np.full((160, 200), 255, np.uint8)
     bow = np.array([(65, 50), (85, 30), (110, 32), (118, 55), (90, 95), (45, 128), (170, 122)])

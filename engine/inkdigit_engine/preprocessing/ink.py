@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from inkdigit_engine.ink import find_ink
+from inkdigit_engine.ink.mending import mended
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Box
@@ -14,7 +15,9 @@ _TYPICAL_STRENGTH = 210
 
 def ink_tile(page: Page, wanted: Input) -> tuple[Pixels, Box] | None:
     ink = find_ink(page)
-    return None if ink is None else (normalise(ink.pixels, wanted.width, wanted.height), ink.box)
+    if ink is None:
+        return None
+    return normalise(mended(ink.pixels), wanted.width, wanted.height), ink.box
 
 
 def normalise(ink: Pixels, width: int, height: int) -> Pixels:

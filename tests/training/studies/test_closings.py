@@ -5,8 +5,9 @@ from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 from skimage.morphology import disk
 
+from inkdigit_engine.ink.mending import closed
 from inkdigit_training.examples import Examples
-from inkdigit_training.studies.closings import ambiguous, ceiling, closed, closings
+from inkdigit_training.studies.closings import ambiguous, ceiling, closings
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

@@ -36,10 +36,12 @@ def strokes(data: str, output: Path, sizes: tuple[int, ...], seeds: int) -> None
 
     Also measures how well the strokes cover the ink and how steady they are, and draws them.
     """
-    from inkdigit_training.studies.strokes import METHODS, opened, scores
+    from inkdigit_training.datasets import open_dataset
+    from inkdigit_training.studies.held_out import with_test_split
+    from inkdigit_training.studies.strokes import METHODS, scores
     from inkdigit_training.studies.strokes_report import write_report
 
-    dataset, ascending = opened(data), sorted(set(sizes))
+    dataset, ascending = with_test_split(open_dataset(data)), sorted(set(sizes))
     runs = scores(dataset, ascending, seeds)
     output.mkdir(parents=True, exist_ok=True)
     length = len(METHODS) * len(ascending) * seeds

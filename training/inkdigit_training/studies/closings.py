@@ -1,23 +1,14 @@
 """Digits closed with disks, and how well any classifier could tell the disks' radii."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from inkdigit_engine.ink.mending import closed
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.binary import binarise
 from inkdigit_training.examples import Examples
 
 RADII = (0, 1, 2, 3)
-
-
-def closed(ink: Pixels, radius: int) -> Pixels:
-    """Return light ink closed with a disk, as if on endless paper, so that none is removed."""
-    rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-    disk = (rows**2 + columns**2 <= radius**2).astype(np.uint8)
-    padded = cv2.copyMakeBorder(ink, radius, radius, radius, radius, cv2.BORDER_CONSTANT, value=0)
-    whole = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, disk)
-    return np.asarray(whole[radius : radius + ink.shape[0], radius : radius + ink.shape[1]])
 
 
 def closings(digits: Pixels) -> Examples:

@@ -13,6 +13,7 @@ from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.decision import STATUSES, decide
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.ink import find_ink
+from inkdigit_engine.ink.mending import closed, count_pieces
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.ink import normalise
@@ -22,7 +23,6 @@ from inkdigit_training.examples import Examples
 from inkdigit_training.fitting import Schedule, fit
 from inkdigit_training.jitter import Jitter
 from inkdigit_training.networks import quick
-from inkdigit_training.studies.closings import closed
 from inkdigit_training.studies.comparison import count_right
 from inkdigit_training.studies.tables import markdown
 
@@ -76,7 +76,7 @@ def right_after_mending(classifier: Classifier, samples: Sequence[Sample]) -> li
     places = match_labels({sample.label for sample in samples}, labels)
     right = np.zeros(len(MENDINGS), np.int64)
     for label, ink in _inks(samples):
-        pieces = cv2.connectedComponents((ink > ink.max() // 4).astype(np.uint8))[0] - 1
+        pieces = count_pieces(ink)
         radii = [
             round(reach * max(ink.shape)) if pieces >= fewest else 0
             for reach, fewest in MENDINGS.values()

@@ -14,7 +14,7 @@ from torch import nn
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Pixels
-from inkdigit_training.datasets import Dataset, Sample, examples_for, open_dataset, prepared, split
+from inkdigit_training.datasets import Dataset, Sample, examples_for
 from inkdigit_training.datasets.labels import in_order
 from inkdigit_training.datasets.tiles import STANDARD, tile_for
 from inkdigit_training.errors import DataError
@@ -59,17 +59,6 @@ METHODS = (
     Method("Strokes", shallow.INPUT),
     Method("CNN", STANDARD, is_cnn=True),
 )
-
-
-def opened(data: str) -> Dataset:
-    """Return the dataset, with a test split of its own or one held out of its readable images."""
-    dataset = open_dataset(data)
-    if dataset.test:
-        return dataset
-    kept, held = split(prepared(dataset))
-    if not held.samples:
-        raise DataError(f"{dataset.name}: it has too few images to keep some back for testing.")
-    return replace(kept, test=held.samples)
 
 
 def first_tiles(samples: Sequence[Sample], count: int) -> dict[str, Pixels]:
