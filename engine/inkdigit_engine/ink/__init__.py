@@ -2,10 +2,11 @@
 
 import cv2
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inkdigit_engine.ink.colour import to_grey
 from inkdigit_engine.ink.paper import Marks, marks_on_flat_paper, marks_on_uneven_paper
-from inkdigit_engine.ink.pieces import Rect, Writing, find_writing
+from inkdigit_engine.ink.pieces import Writing, find_writing
 from inkdigit_engine.ink.rules import erase_box, erase_rules, erase_underline
 from inkdigit_engine.ink.sheet import cut_out, find_sheet, is_the_sheet
 from inkdigit_engine.ink.watching import Observer, Step, WatchedPage, unobserved
@@ -23,6 +24,8 @@ class Ink(Struct, frozen=True, gc=False):
     pixels: Pixels
     """The writing alone, cropped, light on black."""
     box: Box
+    whole: bool
+    """Whether it is known to be in one piece."""
 
 
 def find_ink(page: Page) -> Ink | None:
@@ -31,7 +34,7 @@ def find_ink(page: Page) -> Ink | None:
     found = _search(page.pixels, observe)
     if found is None:
         return None
-    pixels, (left, top, width, height) = found
+    pixels, (left, top, width, height) = found.pixels, found.rect
     rows, columns = page.pixels.shape[:2]
     if max(width, height) < max(_LEAST_SIDE, max(rows, columns) // 120):
         observe(Step.DUST, pixels, None)
@@ -41,10 +44,10 @@ def find_ink(page: Page) -> Ink | None:
         across, down = page.width / columns, page.height / rows
         left, top = int(left * across), int(top * down)
         width, height = max(1, int(width * across)), max(1, int(height * down))
-    return Ink(pixels, Box(left, top, width, height))
+    return Ink(pixels, Box(left, top, width, height), found.whole)
 
 
-def _search(pixels: Pixels, observe: Observer, nested: bool = False) -> tuple[Pixels, Rect] | None:
+def _search(pixels: Pixels, observe: Observer, nested: bool = False) -> Writing | None:
     view, step = _shrunk(pixels)
     grey = to_grey(view)
     observe(Step.CLOSER if nested else Step.GREY, grey, None)
@@ -53,7 +56,7 @@ def _search(pixels: Pixels, observe: Observer, nested: bool = False) -> tuple[Pi
         sheet, (left, top, width, height) = cut_out(pixels, outline * step + step // 2)
         observe(Step.SHEET, sheet, None)
         found = _search(sheet, observe)
-        if found is not None and not is_the_sheet(found[1], (0, 0, width, height)):
+        if found is not None and not is_the_sheet(found.rect, (0, 0, width, height)):
             return _moved(found, left, top)
         observe(Step.BACK, grey, None)
 
@@ -64,7 +67,7 @@ def _search(pixels: Pixels, observe: Observer, nested: bool = False) -> tuple[Pi
         observe(Step.EDGE, writing.pixels, None)
         return None
     if step == 1:
-        return writing.pixels, writing.rect
+        return writing
     left, top, width, height = (side * step for side in writing.rect)
     if max(width, height) < _ENOUGH_DETAIL * step and not nested:
         margin = round(0.45 * max(width, height)) + 3 * step
@@ -74,12 +77,12 @@ def _search(pixels: Pixels, observe: Observer, nested: bool = False) -> tuple[Pi
             return _moved(closer, x, y)
         observe(Step.BACK, grey, None)
     rows, columns = pixels.shape[:2]
-    return writing.pixels, (left, top, min(width, columns - left), min(height, rows - top))
+    return replace(writing, rect=(left, top, min(width, columns - left), min(height, rows - top)))
 
 
-def _moved(found: tuple[Pixels, Rect], right: int, down: int) -> tuple[Pixels, Rect]:
-    ink, (left, top, width, height) = found
-    return ink, (left + right, top + down, width, height)
+def _moved(found: Writing, right: int, down: int) -> Writing:
+    left, top, width, height = found.rect
+    return replace(found, rect=(left + right, top + down, width, height))
 
 
 def _shrunk(pixels: Pixels) -> tuple[Pixels, int]:

@@ -29,7 +29,7 @@ def marks_on_flat_paper(grey: Pixels) -> Marks | None:
     if peak < 4 * _LEAST_CONTRAST or lightest - darkest > 1.15 * peak:
         return None
     if paper - darkest == peak:
-        strength: Pixels = minus(paper, grey)
+        strength: Pixels = cv2.bitwise_not(grey) if paper == 255 else minus(paper, grey)
     else:
         strength = minus(grey, paper) if paper else grey
     mask = above(strength, 0.1 * peak)

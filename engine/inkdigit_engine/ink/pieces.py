@@ -26,6 +26,8 @@ class Writing(Struct, frozen=True, gc=False):
     rect: Rect
     boxy: bool
     """Whether its outline could be a printed box."""
+    whole: bool
+    """Whether it was the only mark."""
 
 
 def find_writing(marks: Marks) -> Writing | None:
@@ -39,7 +41,7 @@ def find_writing(marks: Marks) -> Writing | None:
         rows, columns = strength.shape
         inside = left > 0 and top > 0 and left + width < columns and top + height < rows
         if (inside or not marks.noise) and 4 * max(width, height) > max(rows, columns):
-            return _writing(strength, marks.noise, (left, top, width, height), outlines[0])
+            return _writing(strength, marks.noise, (left, top, width, height), outlines[0], True)
 
     pieces = measure(strength, outlines)
     main = max(pieces, key=lambda piece: piece.weight)
@@ -65,7 +67,7 @@ def find_writing(marks: Marks) -> Writing | None:
         strength = strength.copy()
         for thickness in (cv2.FILLED, 3):
             cv2.drawContours(strength, intruders, -1, (0,), thickness)
-    return _writing(strength, marks.noise, rect, main.outline)
+    return _writing(strength, marks.noise, rect, main.outline, False)
 
 
 def _outlines(marks: Marks, pen: float) -> list[MatLike]:
@@ -122,10 +124,10 @@ def _belongs(piece: Piece, main: Piece, size: int, gap: int) -> bool:
     return gap <= min(0.4 * size, 1.2 * piece.size + 0.03 * size)
 
 
-def _writing(strength: Pixels, noise: float, rect: Rect, outline: MatLike) -> Writing:
+def _writing(strength: Pixels, noise: float, rect: Rect, outline: MatLike, whole: bool) -> Writing:
     left, top, width, height = rect
     pixels = strength[top : top + height, left : left + width]
     if noise > 4:
         pixels = minus(pixels, int(0.6 * noise))
     boxy = min(width, height) >= LEAST_FRAME and cv2.contourArea(outline) > 0.6 * width * height
-    return Writing(pixels, rect, boxy)
+    return Writing(pixels, rect, boxy, whole)

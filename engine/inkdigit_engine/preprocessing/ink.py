@@ -17,7 +17,8 @@ def ink_tile(page: Page, wanted: Input) -> tuple[Pixels, Box] | None:
     ink = find_ink(page)
     if ink is None:
         return None
-    return normalise(mended(ink.pixels), wanted.width, wanted.height), ink.box
+    pixels = ink.pixels if ink.whole else mended(ink.pixels)
+    return normalise(pixels, wanted.width, wanted.height), ink.box
 
 
 def normalise(ink: Pixels, width: int, height: int) -> Pixels:

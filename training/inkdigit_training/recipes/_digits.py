@@ -47,6 +47,8 @@ class DigitRecipe:
     width: int
     deep_epochs: int
     quick_epochs: int
+    margin: float = 5.0
+    """The cascade's. A smaller one is faster, since fewer tiles need the deep network."""
 
     def train(
         self,
@@ -70,7 +72,7 @@ class DigitRecipe:
         validation = drawn(held_out, min(_VALIDATION, count), seed + 1, work / "validation")
 
         torch.manual_seed(seed)
-        network = Network("cascade", {"width": self.width})
+        network = Network("cascade", {"width": self.width, "margin": self.margin})
         cascade = Cascade(labels + 1, **network.arguments)
         fit_tiles = partial(fit, wanted=wanted, on_epoch=on_epoch)
         on_step("Fitting the deep network")

@@ -92,4 +92,5 @@ RECIPE = DigitRecipe(
     width=32,
     deep_epochs=4,
     quick_epochs=5,
+    margin=4.0,
 )
