@@ -45,8 +45,8 @@ class Classifier(Model):
         tiles = [item[0] for item in prepared if isinstance(item, tuple)]
         if tiles:
             probabilities, statuses = decide(self.logits(tiles), self.spec)
-            ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, : 1 + max(0, runners_up)]
-            answers = zip(statuses.tolist(), ranks.tolist(), probabilities.tolist(), strict=True)
+            bests, confidences = probabilities.argmax(1).tolist(), probabilities.max(1).tolist()
+            answers = enumerate(zip(statuses.tolist(), bests, confidences, strict=True))
 
         results = []
         for item, id_ in zip(prepared, ids, strict=True):
@@ -56,19 +56,22 @@ class Classifier(Model):
                     Result(status, model=name, model_version=version, error=item, id=id_)
                 )
                 continue
-            code, ranked, row = next(answers)
-            status, box, best = STATUSES[code], item[1], ranked[0]
+            row, (code, best, confidence) = next(answers)
+            status, box = STATUSES[code], item[1]
             if status is Status.REJECTED:
                 results.append(Result(status, box=box, model=name, model_version=version, id=id_))
                 continue
-            others = self._candidates(ranked[1:], row) if runners_up else ()
+            others = (
+                self._runners_up(probabilities[row].tolist(), runners_up) if runners_up > 0 else ()
+            )
             label, value = labels[best], self._values[best]
             results.append(
-                Result(status, label, value, row[best], others, box, name, version, None, id_)
+                Result(status, label, value, confidence, others, box, name, version, None, id_)
             )
         return results
 
-    def _candidates(self, indices: list[int], row: list[float]) -> tuple[Candidate, ...]:
+    def _runners_up(self, row: list[float], count: int) -> tuple[Candidate, ...]:
+        indices = sorted(range(len(row)), key=lambda index: -row[index])[1 : 1 + count]
         return tuple(Candidate(self.info.labels[i], self._values[i], row[i]) for i in indices)
 
     def _check_fit(self) -> None:

@@ -1,5 +1,6 @@
 """Runs the server from start to stop."""
 
+import gc
 import logging
 import signal
 import time
@@ -19,6 +20,7 @@ def run(
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the accepted work."""
     with closing(Service(catalog, workers, queue_bytes)) as service:
+        gc.freeze()
         names = ", ".join(info.name for info in service.listing.models)
         log.info("Models: %s. Default: %s. Workers: %d.", names, catalog.default, workers)
         server = GrpcServer(service, host, port)

@@ -1,14 +1,13 @@
 """Makes a page of a raster: reduced, opaque, grey where it has no colour, and upright."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import cv2
 from cv2.typing import MatLike
 
 from inkdigit_engine.decode.alpha import flatten
 from inkdigit_engine.decode.raster import Raster, reduction
-from inkdigit_engine.page import Page, Pixels
+from inkdigit_engine.page import Page
 
 # For each EXIF orientation: whether to transpose, and then which way OpenCV should flip.
 _TURNS = {
@@ -38,7 +37,7 @@ def page_of(raster: Raster, max_side: int) -> Page:
             pixels, width, height = cv2.transpose(pixels), height, width
         if flip is not None:
             pixels = cv2.flip(pixels, flip)
-    return Page(cast(Pixels, pixels), width, height)
+    return Page(pixels, width, height)
 
 
 def _reduced(pixels: MatLike, factor: int) -> MatLike:

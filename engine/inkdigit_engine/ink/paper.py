@@ -24,7 +24,7 @@ class Marks(Struct, frozen=True, gc=False):
 def marks_on_flat_paper(grey: Pixels) -> Marks | None:
     """Return the marks of a drawing or a clean scan: one whose border is one shade."""
     darkest, lightest, _, _ = cv2.minMaxLoc(grey)
-    paper = grey.item(0)
+    paper: int = grey.item(0)
     peak = max(paper - darkest, lightest - paper)
     if peak < 4 * _LEAST_CONTRAST or lightest - darkest > 1.15 * peak:
         return None

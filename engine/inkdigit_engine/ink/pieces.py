@@ -35,22 +35,26 @@ def find_writing(marks: Marks) -> Writing | None:
     strength = marks.strength
     if not stands_out(marks.peak, marks.noise):
         return None
-    outlines = _outlines(marks, marks.peak)
-    if len(outlines) == 1:
-        left, top, width, height = cv2.boundingRect(outlines[0])
-        rows, columns = strength.shape
-        inside = left > 0 and top > 0 and left + width < columns and top + height < rows
-        if (inside or not marks.noise) and 4 * max(width, height) > max(rows, columns):
-            return _writing(strength, marks.noise, (left, top, width, height), outlines[0], True)
+    mask = _strokes(marks, marks.peak)
+    left, top, width, height = cv2.boundingRect(mask)
+    rect = left, top, width, height
+    rows, columns = strength.shape
+    inside = left > 0 and top > 0 and left + width < columns and top + height < rows
+    if (inside or not marks.noise) and 4 * max(width, height) > max(rows, columns):
+        # Most images are one mark, and most small ones need no outline either.
+        if min(width, height) < LEAST_FRAME and cv2.connectedComponents(mask)[0] == 2:
+            return _writing(strength, marks.noise, rect, None, True)
+        if len(outlines := _outlines(mask)) == 1:
+            return _writing(strength, marks.noise, rect, outlines[0], True)
 
-    pieces = measure(strength, outlines)
+    pieces = measure(strength, _outlines(mask))
     main = max(pieces, key=lambda piece: piece.weight)
     if main.marginal or main.peak < 0.7 * marks.peak or 12 * main.size < max(strength.shape):
         # A table edge or a speck that is darker than the pen has set the threshold too high.
-        faint = measure(strength, _outlines(marks, 0.3 * marks.peak))
+        faint = measure(strength, _outlines(_strokes(marks, 0.3 * marks.peak)))
         pen = max(faint, key=lambda piece: piece.weight).peak
         if stands_out(pen, marks.noise) and pen < 0.8 * marks.peak:
-            pieces = measure(strength, _outlines(marks, pen))
+            pieces = measure(strength, _outlines(_strokes(marks, pen)))
             main = max(pieces, key=lambda piece: piece.weight)
 
     if main.marginal and is_surround(main.outline, strength.shape):
@@ -70,8 +74,11 @@ def find_writing(marks: Marks) -> Writing | None:
     return _writing(strength, marks.noise, rect, main.outline, False)
 
 
-def _outlines(marks: Marks, pen: float) -> list[MatLike]:
-    mask = above(marks.strength, max(marks.noise, _STROKE_EDGE * pen))
+def _strokes(marks: Marks, pen: float) -> Pixels:
+    return above(marks.strength, max(marks.noise, _STROKE_EDGE * pen))
+
+
+def _outlines(mask: Pixels) -> list[MatLike]:
     return list(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
 
 
@@ -124,10 +131,16 @@ def _belongs(piece: Piece, main: Piece, size: int, gap: int) -> bool:
     return gap <= min(0.4 * size, 1.2 * piece.size + 0.03 * size)
 
 
-def _writing(strength: Pixels, noise: float, rect: Rect, outline: MatLike, whole: bool) -> Writing:
+def _writing(
+    strength: Pixels, noise: float, rect: Rect, outline: MatLike | None, whole: bool
+) -> Writing:
     left, top, width, height = rect
     pixels = strength[top : top + height, left : left + width]
     if noise > 4:
         pixels = minus(pixels, int(0.6 * noise))
-    boxy = min(width, height) >= LEAST_FRAME and cv2.contourArea(outline) > 0.6 * width * height
+    boxy = (
+        outline is not None
+        and min(width, height) >= LEAST_FRAME
+        and cv2.contourArea(outline) > 0.6 * width * height
+    )
     return Writing(pixels, rect, boxy, whole)

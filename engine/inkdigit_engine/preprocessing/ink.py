@@ -1,7 +1,6 @@
 """`ink`, version 1: the writing alone, centred, at a fixed size and strength."""
 
 import cv2
-import numpy as np
 
 from inkdigit_engine.ink import find_ink
 from inkdigit_engine.ink.mending import mended
@@ -27,11 +26,12 @@ def normalise(ink: Pixels, width: int, height: int) -> Pixels:
     scale = _FILL * min(width / columns, height / rows)
     across, down = max(1, round(columns * scale)), max(1, round(rows * scale))
     interpolation = cv2.INTER_AREA if scale < 0.8 else cv2.INTER_LINEAR
-    fitted = cv2.resize(ink, (across, down), interpolation=interpolation)
+    fitted = cv2.resize(ink, (across, down), None, 0, 0, interpolation)
     # The strength of the average bit of ink, unlike the peak, is not set by one blot.
     total = cv2.norm(fitted, cv2.NORM_L1)
     gain = _TYPICAL_STRENGTH * total / cv2.norm(fitted, cv2.NORM_L2SQR) if total else 1.0
-    tile = np.zeros((height, width), np.uint8)
     left, top = (width - across) // 2, (height - down) // 2
-    tile[top : top + down, left : left + across] = cv2.convertScaleAbs(fitted, alpha=gain)
-    return tile
+    margins = top, height - down - top, left, width - across - left
+    return cv2.copyMakeBorder(
+        cv2.convertScaleAbs(fitted, None, gain), *margins, cv2.BORDER_CONSTANT
+    )

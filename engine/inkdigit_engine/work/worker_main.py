@@ -1,5 +1,6 @@
 """The program of a worker process: answers its parent's orders until the parent is gone."""
 
+import gc
 import os
 import signal
 import threading
@@ -47,6 +48,8 @@ def _serve(orders: IO[bytes], replies: IO[bytes]) -> None:
         task: Task[Any] = Task(Reader(load(order.characters, Classifier), lines), order.question)
         return msgspec.msgpack.encode(task.run(order.items))
 
+    # The libraries' objects live for good, and need not be searched for garbage.
+    gc.freeze()
     send(replies, receive(orders))
     while True:
         send(replies, answer(decoder.decode(receive(orders))))
