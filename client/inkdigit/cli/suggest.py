@@ -45,6 +45,9 @@ def _other_model(
     doubtful = tally.findings[Status.UNSURE] + tally.findings[Status.REJECTED]
     if not sample or doubtful < _MANY_DOUBTFUL * (doubtful + tally.findings[Status.SURE]):
         return
+    # Being sure of some, such a model suits the images, and doubts the rest by design.
+    if not used.rejects and tally.findings[Status.SURE]:
+        return
     listing = client.models()
     # A model that can't reject is sure of any ink, and may not be about characters at all.
     others = [

@@ -29,8 +29,18 @@ _STEPS = {
     Step.EDGE: ("Only the sheet's edge", "This follows the sheet's outline, so it is no writing."),
     Step.DUST: ("Too small", "This is so small for the image that it was taken for dust."),
     Step.INK: ("Ink", "The writing alone, cropped."),
+    Step.MENDED: ("Mended", "The ink was in pieces, so its small gaps were closed."),
 }
-_OF_MARKS = (Step.MARKS, Step.RULES, Step.FRAME, Step.WRITING, Step.EDGE, Step.DUST, Step.INK)
+_OF_MARKS = (
+    Step.MARKS,
+    Step.RULES,
+    Step.FRAME,
+    Step.WRITING,
+    Step.EDGE,
+    Step.DUST,
+    Step.INK,
+    Step.MENDED,
+)
 _STROKES = {
     "image": ("Ink tile", "The ink, centred and scaled."),
     "directions": ("Directions", "The gradient turned by 90°, coloured by its angle."),
@@ -44,7 +54,7 @@ def prepare(page: Page, wanted: Input) -> tuple[Pixels | None, tuple[Picture, ..
     seen: list[tuple[Step, Pixels, Rect | None]] = []
 
     def observe(step: Step, pixels: Pixels, rect: Rect | None) -> None:
-        if step is not Step.RULES or not np.array_equal(pixels, seen[-1][1]):
+        if step not in (Step.RULES, Step.MENDED) or not np.array_equal(pixels, seen[-1][1]):
             seen.append((step, pixels, rect))
 
     watched = WatchedPage(page.pixels, page.width, page.height, observe)
@@ -95,6 +105,8 @@ def _input(tile: Pixels, wanted: Input) -> Picture:
         f"All that the network sees: {wanted.width} × {wanted.height} pixels, made by the "
         f"preprocessing {wanted.preprocessing!r}, version {wanted.version}."
     )
+    if wanted.preprocessing == "binary" and not np.isin(tile, (0, 255)).all():
+        note += " The image had to be scaled, so closing-radius can only be unsure of it."
     shown = pixels[..., 0] if wanted.channels == 1 else pixels
     return Picture("input", "Network's input", note, png_of(fitted(shown)))
 

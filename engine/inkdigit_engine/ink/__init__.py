@@ -9,7 +9,7 @@ from inkdigit_engine.ink.paper import Marks, marks_on_flat_paper, marks_on_uneve
 from inkdigit_engine.ink.pieces import Writing, find_writing
 from inkdigit_engine.ink.rules import erase_box, erase_rules, erase_underline
 from inkdigit_engine.ink.sheet import cut_out, find_sheet, is_the_sheet
-from inkdigit_engine.ink.watching import Observer, Step, WatchedPage, unobserved
+from inkdigit_engine.ink.watching import Observer, Step, observer_of
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Box
 
@@ -30,7 +30,7 @@ class Ink(Struct, frozen=True, gc=False):
 
 def find_ink(page: Page) -> Ink | None:
     """Return the ink with the paper removed, or None for a blank page."""
-    observe = page.observer if isinstance(page, WatchedPage) else unobserved
+    observe = observer_of(page)
     found = _search(page.pixels, observe)
     if found is None:
         return None

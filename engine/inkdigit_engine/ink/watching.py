@@ -21,6 +21,7 @@ class Step(StrEnum):
     EDGE = "edge"
     DUST = "dust"
     INK = "ink"
+    MENDED = "mended"
 
 
 Observer: TypeAlias = Callable[[Step, Pixels, Rect | None], None]
@@ -33,3 +34,7 @@ class WatchedPage(Page, frozen=True):
 
 def unobserved(step: Step, pixels: Pixels, rect: Rect | None) -> None:
     """The observer of every other page."""
+
+
+def observer_of(page: Page) -> Observer:
+    return page.observer if isinstance(page, WatchedPage) else unobserved

@@ -4,6 +4,7 @@ import cv2
 
 from inkdigit_engine.ink import find_ink
 from inkdigit_engine.ink.mending import mended
+from inkdigit_engine.ink.watching import Step, observer_of
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Box
@@ -16,7 +17,10 @@ def ink_tile(page: Page, wanted: Input) -> tuple[Pixels, Box] | None:
     ink = find_ink(page)
     if ink is None:
         return None
-    pixels = ink.pixels if ink.whole else mended(ink.pixels)
+    pixels = ink.pixels
+    if not ink.whole:
+        pixels = mended(pixels)
+        observer_of(page)(Step.MENDED, pixels, None)
     return normalise(pixels, wanted.width, wanted.height), ink.box
 
 

@@ -6,7 +6,7 @@ from inkdigit import Result, Status
 from inkdigit.cli.rows import DIGITS, DigitRow
 from inkdigit.cli.summary import Tally
 from tests.client.cli.running import inkdigit, posix_only, write_file, write_model
-from tests.drawing import encode
+from tests.drawing import draw_digit, encode
 from tests.pages import draw_page
 
 
@@ -56,6 +56,15 @@ def test_model_that_cannot_reject_is_never_suggested(photos, monkeypatch, tmp_pa
     write_model("models/radius.onnx", "123")
     monkeypatch.setattr("inkdigit_engine.catalog.BUILT_IN", tmp_path / "models")
     assert inkdigit("classify", "photos", "-m", "doubting").stderr.endswith("5 unsure.\n")
+
+
+def test_digits_are_not_suggested_to_someone_who_asks_for_closing_radii():
+    for digit in range(10):
+        write_file(f"tiles/{digit}.png", encode(draw_digit(digit, 28, pen=0.09)))
+        write_file(f"tiles/photo-{digit}.png", encode(draw_digit(digit)))
+    said = inkdigit("classify", "tiles", "-m", "closing-radius").stderr
+    assert " sure, " in said
+    assert "--model" not in said
 
 
 def test_read_is_suggested_for_an_image_of_several_digits():

@@ -40,6 +40,12 @@ def test_a_digit_has_every_stage_and_the_result_of_classify(latin):
     assert explanation.decision.sure_from == latin.spec.calibration.sure
 
 
+def test_mending_is_shown_when_it_changes_the_ink():
+    broken = draw_digit(7, 160)
+    ImageDraw.Draw(broken).line([(0, 80), (160, 80)], 255, 3)
+    assert names(steps_of(broken))[-3:] == ["ink", "mended", "input"]
+
+
 def test_the_scores_and_none_add_up_to_one(latin):
     decision = explain(Image.blend(draw_digit(3), draw_digit(4), 0.5), latin).decision
     assert decision.none + sum(score.probability for score in decision.scores) == pytest.approx(1)

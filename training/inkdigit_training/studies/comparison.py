@@ -100,6 +100,7 @@ def run(
         torch.manual_seed(schedule.seed)
         network = architecture.built(len(contest.dataset.labels))
         wanted = architecture.input
+        torch.optim.SGD(network.parameters())  # The first optimiser spends a second on imports.
         started = time.process_time()
         history = fit(
             network, tiles.training, tiles.test, schedule, wanted=wanted, on_epoch=on_epoch

@@ -11,9 +11,11 @@ def with_test_split(dataset: Dataset) -> Dataset:
     if dataset.test:
         return dataset
     kept, held = split(dataset)
-    if not held.samples:
+    untested = {sample.label for sample in kept.samples} - {sample.label for sample in held.samples}
+    if untested or not held.samples:
         raise DataError(
-            f"{dataset.name}: it has too few images to hold any out for a test. "
+            f"{dataset.name}: it has too few images to hold any out for a test of "
+            f"{', '.join(sorted(untested)[:10])}. Near copies count as one. "
             "Give each label at least two that differ."
         )
     return replace(kept, test=held.samples)
