@@ -8,7 +8,7 @@ from cv2.typing import MatLike
 from msgspec import Struct
 
 from inkdigit_engine.ink.masks import above
-from inkdigit_engine.ink.measures import Piece
+from inkdigit_engine.ink.measures import Piece, within
 from inkdigit_engine.page import Pixels
 
 
@@ -61,11 +61,7 @@ def _gap(one: Piece, other: Piece) -> float:
 
 
 def _body(piece: Piece, strength: Pixels) -> _Body:
-    own = strength[piece.top : piece.bottom, piece.left : piece.right]
-    inside = cv2.drawContours(
-        own * 0, [piece.outline], -1, (255,), cv2.FILLED, offset=(-piece.left, -piece.top)
-    )
-    ink = cv2.bitwise_and(above(own, 0.35 * piece.peak), inside)
+    ink = above(within(strength, piece.outline), 0.35 * piece.peak)
     edges = cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     area, length = cv2.countNonZero(ink), sum(cv2.arcLength(edge, True) for edge in edges)
     hull = cv2.convexHull(piece.outline)

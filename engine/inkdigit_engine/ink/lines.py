@@ -60,7 +60,7 @@ def erase_lines(
     return strength, erased
 
 
-def mended(original: Pixels, rest: Pixels, lines: list[Line]) -> Pixels:
+def bridged(original: Pixels, rest: Pixels, lines: list[Line]) -> Pixels:
     """Return `rest` with the strokes that crossed the erased lines joined again."""
     reach = max(line.thickness for line in lines) + 3
     # Growing more than shrinking bridges a slanting stroke too, at the price of a short stub.

@@ -33,16 +33,22 @@ def measure(strength: Pixels, outlines: list[MatLike]) -> list[Piece]:
     return [_piece(strength, outline) for outline in outlines[:_MOST_PIECES]]
 
 
+def within(strength: Pixels, outline: MatLike) -> Pixels:
+    """Return the outline's rectangle, with whatever lies outside the outline cleared."""
+    left, top, width, height = cv2.boundingRect(outline)
+    window = strength[top : top + height, left : left + width]
+    mask = cv2.drawContours(window * 0, [outline], -1, (255,), cv2.FILLED, offset=(-left, -top))
+    return cv2.bitwise_and(window, mask)
+
+
 def _piece(strength: Pixels, outline: MatLike) -> Piece:
     rows, columns = strength.shape
     left, top, width, height = cv2.boundingRect(outline)
     right, bottom = left + width, top + height
-    own = strength[top:bottom, left:right]
     at_edge = left == 0 or top == 0 or right == columns or bottom == rows
+    own = within(strength, outline) if at_edge else strength[top:bottom, left:right]
     marginal = False
     if at_edge:
-        mask = cv2.drawContours(own * 0, [outline], -1, (255,), cv2.FILLED, offset=(-left, -top))
-        own = cv2.bitwise_and(own, mask)
         middle = own[
             max(0, rows // 4 - top) : max(0, rows - rows // 4 - top),
             max(0, columns // 4 - left) : max(0, columns - columns // 4 - left),

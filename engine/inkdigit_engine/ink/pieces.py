@@ -40,14 +40,15 @@ def find_writing(marks: Marks) -> Writing | None:
     rect = left, top, width, height
     rows, columns = strength.shape
     inside = left > 0 and top > 0 and left + width < columns and top + height < rows
-    if (inside or not marks.noise) and 4 * max(width, height) > max(rows, columns):
-        # Most images are one mark, and most small ones need no outline either.
-        if min(width, height) < LEAST_FRAME and cv2.connectedComponents(mask)[0] == 2:
-            return _writing(strength, marks.noise, rect, None, True)
-        if len(outlines := _outlines(mask)) == 1:
-            return _writing(strength, marks.noise, rect, outlines[0], True)
+    prominent = (inside or not marks.noise) and 4 * max(width, height) > max(rows, columns)
+    # Most images are one mark, and most small ones need no outline either.
+    if prominent and min(width, height) < LEAST_FRAME and cv2.connectedComponents(mask)[0] == 2:
+        return _writing(strength, marks.noise, rect, None, whole=True)
+    outlines = _outlines(mask)
+    if prominent and len(outlines) == 1:
+        return _writing(strength, marks.noise, rect, outlines[0], whole=True)
 
-    pieces = measure(strength, _outlines(mask))
+    pieces = measure(strength, outlines)
     main = max(pieces, key=lambda piece: piece.weight)
     if main.marginal or main.peak < 0.7 * marks.peak or 12 * main.size < max(strength.shape):
         # A table edge or a speck that is darker than the pen has set the threshold too high.
@@ -71,7 +72,7 @@ def find_writing(marks: Marks) -> Writing | None:
         strength = strength.copy()
         for thickness in (cv2.FILLED, 3):
             cv2.drawContours(strength, intruders, -1, (0,), thickness)
-    return _writing(strength, marks.noise, rect, main.outline, False)
+    return _writing(strength, marks.noise, rect, main.outline, whole=False)
 
 
 def _strokes(marks: Marks, pen: float) -> Pixels:

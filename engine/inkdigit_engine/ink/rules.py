@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from inkdigit_engine.ink.lines import Line, erase_lines, mended
+from inkdigit_engine.ink.lines import Line, bridged, erase_lines
 from inkdigit_engine.ink.masks import above
 from inkdigit_engine.ink.paper import Marks, stands_out
 from inkdigit_engine.ink.pieces import LEAST_FRAME, Rect
@@ -79,7 +79,7 @@ def erase_underline(marks: Marks, rect: Rect) -> Marks | None:
     left, _, across, down = _extent(rest, pen)
     if min(left, width - left - across) < 0.14 * width or down < 0.5 * height:
         return None
-    return _only(marks, rect, mended(field, rest, lines))
+    return _only(marks, rect, bridged(field, rest, lines))
 
 
 def _erased_both_ways(
@@ -90,7 +90,7 @@ def _erased_both_ways(
     if not across and not down:
         return strength, [], []
     rest = cv2.min(without_across, cv2.transpose(without_down))
-    return mended(strength, rest, across + down), across, down
+    return bridged(strength, rest, across + down), across, down
 
 
 def _ends(length: int) -> tuple[slice, slice]:

@@ -91,9 +91,9 @@ class DigitRecipe:
         )
 
         on_step("Calibrating and exporting")
-        return self.finish(cascade, network, material, validation, output)
+        return self._finish(cascade, network, material, validation, output)
 
-    def finish(
+    def _finish(
         self,
         cascade: Cascade,
         network: Network,
