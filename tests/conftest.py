@@ -1,6 +1,9 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from inkdigit_engine.catalog import Catalog
 
@@ -17,3 +20,13 @@ def shared_data():
 @pytest.fixture(scope="session")
 def latin():
     return Catalog().get("latin")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        assert os.environ.get("CI") != "true", "CI must have chromium on the PATH"
+        pytest.skip("there is no chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

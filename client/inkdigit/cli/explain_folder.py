@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from inkdigit.cli.exits import CommandError
-from inkdigit.cli.explain_page import SIGNATURE, page_of
-from inkdigit.cli.output import explaining
 from inkdigit_engine.explanation import Explanation
+from inkdigit_engine.shell.explanation_page import SIGNATURE, page_of
+from inkdigit_engine.shell.files import explaining
 
 PAGE = "index.html"
 # The page ends with the names of its pictures, so that the next run knows which files are ours.

@@ -1,8 +1,4 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from inkdigit import Client
 from tests.client.cli.running import write_digits
@@ -17,16 +13,6 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def photos():
     """Make `photos/0.png` to `photos/4.png`, each of its digit, and return their paths."""
     return write_digits({f"photos/{digit}.png": digit for digit in range(5)})
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        assert os.environ.get("CI") != "true", "CI must have chromium on the PATH"
-        pytest.skip("there is no chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

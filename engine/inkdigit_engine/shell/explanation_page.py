@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import groupby, pairwise
 
-from inkdigit.cli.rows import DigitRow
 from inkdigit_engine.explanation import Decision, Explanation, Layer, Picture, share
-from inkdigit_engine.result import Status
+from inkdigit_engine.result import Result, Status
 from inkdigit_engine.shell.escaping import escape
 
 SIGNATURE = '<!doctype html>\n<html lang="en" data-inkdigit-explanation>\n'
@@ -41,7 +40,7 @@ _FEATURES = (
 
 def page_of(explanation: Explanation, image_name: str) -> str:
     result = explanation.result
-    style = files(__package__).joinpath("explain.css").read_text(encoding="utf-8")
+    style = files(__package__).joinpath("explanation.css").read_text(encoding="utf-8")
     return f"""{SIGNATURE}<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
@@ -49,7 +48,7 @@ def page_of(explanation: Explanation, image_name: str) -> str:
 <title>{_text(image_name)}: inkdigit explain</title>
 <style>{style}</style>
 <header class="{result.status}">
-<h1><b>{_text(DigitRow.of(result).answer())}</b> <span>{result.status}</span></h1>
+<h1><b>{_text(_answer(result))}</b> <span>{result.status}</span></h1>
 <p>{_text(explanation.reason)}</p>
 <p><small>{_text(image_name)}, with the model {_text(result.model)}
 (version {_text(result.model_version)})</small></p>
@@ -58,6 +57,12 @@ def page_of(explanation: Explanation, image_name: str) -> str:
 {"".join(_sections(explanation))}</main>
 </html>
 """
+
+
+def _answer(result: Result) -> str:
+    if result.value is None or str(result.value) == result.label:
+        return result.label or ""
+    return f"{result.label} ({result.value})"
 
 
 def _sections(explanation: Explanation) -> Iterator[str]:
