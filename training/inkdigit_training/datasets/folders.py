@@ -3,13 +3,9 @@
 from pathlib import Path
 
 from inkdigit_engine.shell.escaping import escape
+from inkdigit_engine.shell.labels import SPLIT_FOLDERS, TEST_FOLDERS, VALIDATION_FOLDERS, tidy
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
-from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.listing import Listing
-
-_TEST = frozenset({"test", "testing"})
-_VALIDATION = frozenset({"val", "valid", "validation"})
-_SPLITS = _TEST | _VALIDATION | {"train", "training"}
 
 
 def top_folders(listing: Listing) -> set[str]:
@@ -18,8 +14,8 @@ def top_folders(listing: Listing) -> set[str]:
 
 def read_label_folders(root: Path, listing: Listing) -> Dataset:
     tops = top_folders(listing)
-    depth = int(tops <= _SPLITS)
-    held = (tops & _TEST or tops & _VALIDATION) if depth else set()
+    depth = int(tops <= SPLIT_FOLDERS)
+    held = (tops & TEST_FOLDERS or tops & VALIDATION_FOLDERS) if depth else set()
     samples: list[Sample] = []
     test: list[Sample] = []
     skipped = list(listing.skipped)

@@ -1,17 +1,8 @@
-"""How labels are spelt, ordered and matched with a model's."""
+"""How labels are ordered and matched with a model's."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 
-from inkdigit_engine.shell.escaping import escape_once
-
-# East Asian keyboards type these for 0 to 9.
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９", "0123456789")
-
-
-def tidy(text: str) -> str:
-    """Return the one spelling of a label. macOS stores accents apart from letters."""
-    return escape_once(unicodedata.normalize("NFC", text.strip()).translate(_FULL_WIDTH))
+from inkdigit_engine.shell.labels import tidy as tidy
 
 
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from inkdigit_engine.shell.escaping import escape, escape_once
+from inkdigit_engine.shell.labels import tidy
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
 from inkdigit_training.datasets.folders import name_of
-from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.listing import Listing, list_images
 from inkdigit_training.datasets.locating import Locator, folded_name
 from inkdigit_training.datasets.results_file import read_results

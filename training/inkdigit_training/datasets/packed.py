@@ -18,8 +18,8 @@ from inkdigit_engine.errors import ImageError
 from inkdigit_engine.model_file import Source
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.shell.escaping import escape, escape_once
+from inkdigit_engine.shell.labels import tidy
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
-from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.tiles import STANDARD, TileForm, tile_form
 from inkdigit_training.errors import DataError
 

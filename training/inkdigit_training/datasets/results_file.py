@@ -13,12 +13,12 @@ from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.reading_result import ROTATIONS
 from inkdigit_engine.result import Box, Failure, Status
 from inkdigit_engine.shell.escaping import escape, escape_once
+from inkdigit_engine.shell.labels import tidy
 from inkdigit_engine.shell.progress import tracked
 from inkdigit_engine.shell.regions import parse_boxes
 from inkdigit_training.datasets.cutting import Cut, cut_rows, miscount, pages_of
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
 from inkdigit_training.datasets.guessing import Judges, agreement
-from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.datasets.locating import Locator
 
 _UNCHECKED = "It is unsure, and nobody has checked it. Check it in the report."

@@ -12,6 +12,7 @@ from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.reading_result import ROTATIONS
 from inkdigit_engine.result import Failure
 from inkdigit_engine.shell.escaping import escape
+from inkdigit_engine.shell.labels import tidy
 from inkdigit_training.datasets.cutting import Cut, cut_rows, miscount, pages_of
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
 from inkdigit_training.datasets.guessing import (
@@ -20,7 +21,6 @@ from inkdigit_training.datasets.guessing import (
     guesses_by_likeness,
     is_out_of_step,
 )
-from inkdigit_training.datasets.labels import tidy
 from inkdigit_training.errors import DataError
 
 # Shares of the characters. A model of another script, or the sheet turned over, agrees with few.
