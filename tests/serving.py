@@ -31,6 +31,8 @@ class Server:
     process: subprocess.Popen
     log_file: Path
     address: str = ""
+    url: str = ""
+    """Such as http://127.0.0.1:8000, with no slash at the end."""
 
     @property
     def port(self):
@@ -62,15 +64,18 @@ def wait_until(condition):
 @contextmanager
 def running_server(*arguments, port=0, workers=1, env=None):
     """Yield a `Server` that is listening on loopback. `arguments` are those of `serve`."""
-    command = [*SERVE, *map(str, ("--grpc-port", port, "--workers", workers, *arguments))]
-    inherited = {name: value for name, value in os.environ.items() if name != "INKDIGIT_MODEL"}
+    usual = ("--grpc-port", port, "--http-port", 0, "--workers", workers)
+    command = [*SERVE, *map(str, (*usual, *arguments))]
+    inherited = {name: value for name, value in os.environ.items() if "INKDIGIT_" not in name}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         log_file = Path(folder) / "server.log"
         with log_file.open("wb") as log:
             process = subprocess.Popen(command, stdout=log, stderr=log, env=inherited | (env or {}))
         try:
             server = Server(process, log_file)
-            server.address = server.wait_for_log(r"Listening for gRPC on (\S+)\s")[1]
+            server.address = server.wait_for_log(r'Listening for gRPC on ([^\s"]+)[\s"]')[1]
+            http = re.search(r'Listening for HTTP on ([^\s"]+)', server.log)
+            server.url = http[1] if http else ""
             yield server
         finally:
             process.kill()

@@ -1,89 +1,92 @@
 """The `inkdigit serve` command."""
 
-import logging
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from inkdigit_engine.cores import usable_cores
 from inkdigit_engine.errors import UnknownModelError
 from inkdigit_engine.shell.environment import MODEL_VARIABLE
-from inkdigit_proto.transport import DEFAULT_PORT
-from inkdigit_server.settings import DEFAULT_GRACE_SECONDS, DEFAULT_HOST, DEFAULT_QUEUE_MIB
+from inkdigit_server.settings import Settings
+
+_PORT = click.IntRange(0, 65535)
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _setting(flag: str, text: str, **details: Any) -> Callable[[Any], Any]:
+    """An option for the field of `Settings` of the same name, with its environment variable."""
+    name = flag.partition("/")[0].removeprefix("--").replace("-", "_")
+    usual = {"default": getattr(Settings, name), "envvar": f"INKDIGIT_{name.upper()}"}
+    return click.option(flag, help=text, show_envvar=True, **usual | details)
 
 
 @click.command(context_settings={"show_default": True})
-@click.option(
-    "--host",
-    default=DEFAULT_HOST,
-    help="The address to listen on. There is no TLS or login: anyone who can reach it can call.",
-)
-@click.option(
-    "--grpc-port",
-    type=click.IntRange(0, 65535),
-    default=DEFAULT_PORT,
-    metavar="PORT",
-    help="The port to listen on. 0 picks a free one, and logs it.",
-)
-@click.option(
+@_setting("--host", "The address to listen on. Beyond loopback, callers must be identified.")
+@_setting("--grpc-port", "0 picks a free port, and logs it.", type=_PORT, metavar="PORT")
+@_setting("--http-port", "0 picks a free port, and logs it.", type=_PORT, metavar="PORT")
+@_setting("--http/--no-http", "Whether to serve HTTP, the web page and the metrics.")
+@_setting(
     "--models",
+    "A folder of .onnx models to serve beside the built-in ones. Changes take effect at once.",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     metavar="DIR",
-    help="A folder of .onnx models to serve beside the built-in ones.",
 )
-@click.option(
+@_setting(
     "--default-model",
+    "The model for requests that name none.",
     envvar=MODEL_VARIABLE,
-    show_envvar=True,
     metavar="NAME",
-    help="The model for requests that name none.",
 )
-@click.option(
+@_setting(
     "--workers",
+    "How many processes read images.",
     type=click.IntRange(1),
     default=usable_cores,
     show_default="one for each usable core",
     metavar="N",
-    help="How many processes read images.",
 )
-@click.option(
+@_setting(
     "--queue-mib",
+    "How many MiB of images to hold before answering that the server is busy.",
     type=click.IntRange(1),
-    default=DEFAULT_QUEUE_MIB,
     metavar="N",
-    help="How many MiB of images to hold before answering that the server is busy.",
 )
-@click.option(
-    "--grace",
-    type=click.FloatRange(0),
-    default=DEFAULT_GRACE_SECONDS,
+@_setting(
+    "--image-seconds",
+    "How long one image or page may hold a worker before it fails.",
+    type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
-    help="How long accepted requests may take after SIGTERM or Ctrl-C.",
 )
-def serve(
-    host: str,
-    grpc_port: int,
-    models: Path | None,
-    default_model: str | None,
-    workers: int,
-    queue_mib: int,
-    grace: float,
-) -> None:
-    """Serve the models over gRPC."""
-    from inkdigit_engine.catalog import Catalog
+@_setting(
+    "--grace",
+    "How long accepted requests may take after SIGTERM or Ctrl-C.",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+)
+@_setting("--tls-cert", "The server's certificate chain, as PEM. Turns TLS on.", type=_FILE)
+@_setting("--tls-key", "The certificate's private key, as PEM.", type=_FILE)
+@_setting("--tls-client-ca", "Admit only clients with a certificate signed by this.", type=_FILE)
+@_setting(
+    "--token",
+    "Bearer tokens, separated by commas. Prefer the variable: other users can see a flag.",
+    metavar="TOKENS",
+)
+@_setting("--token-file", "Bearer tokens, one a line. Changes take effect at once.", type=_FILE)
+@_setting(
+    "--allow-anonymous",
+    "Listen beyond loopback with neither tokens nor client certificates.",
+    is_flag=True,
+)
+@_setting("--log-format", "How to write the log.", type=click.Choice(["text", "json"]))
+@_setting("--log-requests", "Log every request, and not only the refused ones.", is_flag=True)
+@_setting("--traces", "Send OpenTelemetry traces, as the OTEL_* variables say.", is_flag=True)
+def serve(**options: Any) -> None:
+    """Serve the models over gRPC and HTTP, with a web page."""
     from inkdigit_server.lifecycle import run
 
-    logging.basicConfig(
-        level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s", force=True
-    )
     try:
-        run(
-            Catalog(models, default_model),
-            host=host,
-            port=grpc_port,
-            workers=workers,
-            queue_bytes=queue_mib * 2**20,
-            grace_seconds=grace,
-        )
+        run(Settings(**options))
     except UnknownModelError as error:
         raise click.BadParameter(str(error), param_hint="--default-model") from None

@@ -15,5 +15,17 @@ class InvalidRequestError(InkdigitError):
     """The request's settings make no sense."""
 
 
+class UnauthenticatedError(InkdigitError):
+    """The request has no token, or a wrong one."""
+
+
+class ModelVersionError(InkdigitError):
+    """The request insists on a version of the model other than the one being served."""
+
+
 class ListenError(InkdigitError):
     """The server can't have the address that it was given."""
+
+
+class SettingsError(InkdigitError):
+    """The server won't start with the settings that it was given."""

@@ -12,8 +12,9 @@ from inkdigit_engine.errors import InkdigitError, UnknownModelError
 from inkdigit_engine.work.pipeline import Pipeline
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitServicer
-from inkdigit_server.errors import InvalidRequestError, RequestTooLargeError
+from inkdigit_server.errors import InvalidRequestError, ModelVersionError, RequestTooLargeError
 from inkdigit_server.messages import CLASSIFY, EXPLAIN, READ, Call, Response, list_models_response
+from inkdigit_server.origin import Origin
 from inkdigit_server.service import Service
 from inkdigit_server.settings import MAX_OPEN_STREAMS
 
@@ -21,6 +22,7 @@ from inkdigit_server.settings import MAX_OPEN_STREAMS
 # RESOURCE_EXHAUSTED, and a client must be able to tell which of the two to retry.
 _CODES: dict[type[Exception], grpc.StatusCode] = {
     UnknownModelError: grpc.StatusCode.NOT_FOUND,
+    ModelVersionError: grpc.StatusCode.FAILED_PRECONDITION,
     InvalidRequestError: grpc.StatusCode.INVALID_ARGUMENT,
     RequestTooLargeError: grpc.StatusCode.RESOURCE_EXHAUSTED,
 }
@@ -103,7 +105,14 @@ class GrpcFace(InkdigitServicer):
         self._service.check_count(len(request.images))
         images = list(request.images)
         contents = [image.content for image in images]
-        future = self._service.ask(contents, request.model, call.question(request), inline=inline)
+        future = self._service.ask(
+            contents,
+            request.model,
+            call.question(request),
+            Origin("grpc", ""),
+            version=request.model_version,
+            inline=inline,
+        )
         return future, [image.id for image in images]
 
 

@@ -6,24 +6,32 @@ import signal
 import time
 from contextlib import closing, suppress
 
-from inkdigit_engine.catalog import Catalog
+from inkdigit_server.access import Access
 from inkdigit_server.grpc_server import GrpcServer
 from inkdigit_server.service import Service
+from inkdigit_server.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def run(
-    catalog: Catalog, *, host: str, port: int, workers: int, queue_bytes: int, grace_seconds: float
-) -> None:
+def run(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the accepted work."""
-    with closing(Service(catalog, workers, queue_bytes)) as service:
+    logging.basicConfig(
+        level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s", force=True
+    )
+    access, grace_seconds = Access(settings), settings.grace
+    with closing(Service(settings)) as service:
         gc.freeze()
         names = ", ".join(info.name for info in service.listing.models)
-        log.info("Models: %s. Default: %s. Workers: %d.", names, catalog.default, workers)
-        server = GrpcServer(service, host, port)
+        log.info(
+            "Models: %s. Default: %s. Workers: %d.",
+            names,
+            service.listing.default,
+            settings.workers,
+        )
+        server = GrpcServer(service, access.ip, settings.grpc_port)
         with suppress(KeyboardInterrupt):
             for number in _STOP_SIGNALS:
                 signal.signal(number, signal.default_int_handler)

@@ -13,6 +13,9 @@ A problem with the call is a gRPC status:
   RESOURCE_EXHAUSTED  The request is over one of the `Limits`. This is final:
                       split the request. It never means overload.
   NOT_FOUND           No model has that name. The message lists the models.
+  FAILED_PRECONDITION The request insists on a version of the model that is not
+                      the one being served. The message names that one.
+  UNAUTHENTICATED     The server needs the metadata `authorization: Bearer TOKEN`.
   INVALID_ARGUMENT    The request's settings make no sense. This is final.
   DEADLINE_EXCEEDED   The caller's deadline passed. Work not begun is dropped.
 
@@ -105,10 +108,13 @@ class ClassifyRequest(_message.Message):
     IMAGES_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     RUNNERS_UP_FIELD_NUMBER: _builtins.int
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """A name from ListModels. Empty means the default model."""
     runners_up: _builtins.int
     """How many of the next most likely labels to give with each answer, at most."""
+    model_version: _builtins.str
+    """If set, the call fails with FAILED_PRECONDITION unless this version answers."""
     @_builtins.property
     def images(self) -> _containers.RepeatedCompositeFieldContainer[Global___Image]:
         """May be empty."""
@@ -119,10 +125,11 @@ class ClassifyRequest(_message.Message):
         images: _abc.Iterable[Global___Image] | None = ...,
         model: _builtins.str = ...,
         runners_up: _builtins.int = ...,
+        model_version: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "model", b"model", "runners_up", b"runners_up"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "model", b"model", "model_version", b"model_version", "runners_up", b"runners_up"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -348,6 +355,7 @@ class ReadRequest(_message.Message):
     MAX_DIGITS_FIELD_NUMBER: _builtins.int
     REGIONS_FIELD_NUMBER: _builtins.int
     ROTATE_FIELD_NUMBER: _builtins.int
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """A name from ListModels. Empty means the default model."""
     min_digits: _builtins.int
@@ -359,6 +367,8 @@ class ReadRequest(_message.Message):
     """Degrees clockwise that turn every page upright: 0, 90, 180 or 270. Unset, it
     is worked out for each page, unless there are regions.
     """
+    model_version: _builtins.str
+    """As in ClassifyRequest, but a version from `readers` of ListModelsResponse."""
     @_builtins.property
     def images(self) -> _containers.RepeatedCompositeFieldContainer[Global___Image]:
         """May be empty."""
@@ -376,10 +386,11 @@ class ReadRequest(_message.Message):
         max_digits: _builtins.int = ...,
         regions: _abc.Iterable[Global___Region] | None = ...,
         rotate: _builtins.int | None = ...,
+        model_version: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "rotate", b"rotate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "images", b"images", "max_digits", b"max_digits", "min_digits", b"min_digits", "model", b"model", "regions", b"regions", "rotate", b"rotate"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "images", b"images", "max_digits", b"max_digits", "min_digits", b"min_digits", "model", b"model", "model_version", b"model_version", "regions", b"regions", "rotate", b"rotate"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rotate: _TypeAlias = _typing.Literal["rotate"]  # noqa: Y015
     _WhichOneofArgType__rotate: _TypeAlias = _typing.Literal["_rotate", b"_rotate"]  # noqa: Y015
@@ -715,8 +726,11 @@ class ExplainRequest(_message.Message):
 
     IMAGES_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    MODEL_VERSION_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """A name from ListModels. Empty means the default model."""
+    model_version: _builtins.str
+    """As in ClassifyRequest."""
     @_builtins.property
     def images(self) -> _containers.RepeatedCompositeFieldContainer[Global___Image]:
         """At most 4, or the call fails with RESOURCE_EXHAUSTED. One explanation fits in
@@ -728,10 +742,11 @@ class ExplainRequest(_message.Message):
         *,
         images: _abc.Iterable[Global___Image] | None = ...,
         model: _builtins.str = ...,
+        model_version: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "model", b"model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "model", b"model", "model_version", b"model_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

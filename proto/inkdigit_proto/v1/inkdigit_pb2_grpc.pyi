@@ -13,6 +13,9 @@ A problem with the call is a gRPC status:
   RESOURCE_EXHAUSTED  The request is over one of the `Limits`. This is final:
                       split the request. It never means overload.
   NOT_FOUND           No model has that name. The message lists the models.
+  FAILED_PRECONDITION The request insists on a version of the model that is not
+                      the one being served. The message names that one.
+  UNAUTHENTICATED     The server needs the metadata `authorization: Bearer TOKEN`.
   INVALID_ARGUMENT    The request's settings make no sense. This is final.
   DEADLINE_EXCEEDED   The caller's deadline passed. Work not begun is dropped.
 
