@@ -7,8 +7,8 @@ from typing import Any
 import safetensors.torch
 import torch
 
+from inkdigit_engine.shell.files import writing
 from inkdigit_training.errors import CheckpointError
-from inkdigit_training.files import writing
 
 FORMAT_VERSION = 1
 FORMAT_KEY = "inkdigit.checkpoint"

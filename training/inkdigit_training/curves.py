@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from inkdigit_training.files import writing
+from inkdigit_engine.shell.files import writing
 from inkdigit_training.fitting import Epoch
 
 

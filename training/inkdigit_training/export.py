@@ -22,8 +22,8 @@ from inkdigit_engine.model_file import ModelSpec, read_metadata, write_metadata,
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
 from inkdigit_engine.reading.line_model import PREPROCESSING, LineModel
+from inkdigit_engine.shell.files import check_destination, writing
 from inkdigit_training.errors import ExportError
-from inkdigit_training.files import check_destination, writing
 from inkdigit_training.fitting import predict
 
 WEIGHTS_KEY = "inkdigit.weights"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from inkdigit.cli.exits import CommandError
 from inkdigit.cli.formats.base import Format
-from inkdigit.cli.output import explaining, replacing
 from inkdigit.cli.rows import Row, status_of
 from inkdigit.cli.worklist import Worklist
 from inkdigit_engine.result import ModelInfo, Status
+from inkdigit_engine.shell.files import explaining, replacing
 
 
 def finished_files(
@@ -26,11 +26,10 @@ def finished_files(
         raise CommandError(f"{path}: this format can't be resumed. Write CSV or JSON Lines.")
     with (
         explaining(path),
-        replacing(format.working_file(path)) as draft,
+        replacing(format.working_file(path)) as new,
         closing(format.old_lines(path)) as old,
-        draft.open("w", encoding=format.file_encoding, errors="surrogateescape", newline="") as new,
     ):
-        new.write(format.header)
+        new.write(format.header.encode(format.file_encoding))
         any_rows = any_of_ours = False
         for lines, rows in _files(path, old, format):
             name, failed = rows[0].path, status_of(rows) == Status.ERROR
@@ -39,7 +38,7 @@ def finished_files(
             any_of_ours = any_of_ours or name in work
             # An error stays only for a file that is still there and that this run will not retry.
             if (not failed or (name not in work and os.path.isfile(name))) and work.tick_off(name):
-                new.writelines(lines)
+                new.write("".join(lines).encode(errors="surrogateescape"))
                 yield rows
         if any_rows and not any_of_ours:
             raise CommandError(

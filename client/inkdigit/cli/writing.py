@@ -14,7 +14,10 @@ import click
 from inkdigit import ServerError
 from inkdigit.cli.exits import Exit
 from inkdigit.cli.formats.base import Format
-from inkdigit.cli.output import explained, explaining, legible_stdout
+from inkdigit.cli.output import legible_stdout
+from inkdigit_engine.shell.files import explained, explaining
+
+_KEPT = "With --resume, the finished rows are kept."
 
 
 @contextmanager
@@ -50,7 +53,7 @@ def _writer(path: Path | None, format: Format, append: bool) -> Iterator[Callabl
             # Windows reports a closed pipe as EINVAL.
             if error.errno == errno.EPIPE or (error.errno == errno.EINVAL and not path):
                 raise click.exceptions.Exit(Exit.READER_GONE) from None
-            raise explained(path or "Standard output", error) from None
+            raise explained(path or "Standard output", error, _KEPT if path else "") from None
 
     try:
         if not append:
@@ -62,7 +65,7 @@ def _writer(path: Path | None, format: Format, append: bool) -> Iterator[Callabl
                 stream.close()
         raise
     if path:
-        with explaining(path):
+        with explaining(path, _KEPT):
             stream.close()
 
 

@@ -65,7 +65,7 @@ def test_bad_file_is_an_error_row_and_exit_status_1(photos):
         ("photos -o out.csv --resume --overwrite", "only one"),
         ("photos -o out.pdf", "--format"),
         ("photos -o nowhere/out.csv", "out.csv can't be written"),
-        ("photos -o out.csv --report nowhere/report.html", "report.html can't be written"),
+        ("photos -o out.csv --report photos/0.png/report.html", "report.html can't be written"),
     ],
 )
 def test_wrong_call_is_one_line_and_exit_status_2_and_writes_nothing(photos, arguments, message):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkdigit_training.files import check_destination, writing
+from inkdigit_engine.shell.files import check_destination, writing
 
 if TYPE_CHECKING:
     from inkdigit_training.datasets import Skipped

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import platformdirs
 
+from inkdigit_engine.shell.files import replacing
 from inkdigit_engine.shell.progress import counting
 from inkdigit_training.datasets.published import FILES, Published
 from inkdigit_training.errors import DataError
-from inkdigit_training.files import replacing
 
 _TIMEOUT_SECONDS = 30
 # The largest file holds 47 MB once it is unzipped.

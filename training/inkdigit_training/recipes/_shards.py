@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from inkdigit_engine.shell.files import replacing
 from inkdigit_training.examples import Examples, joined
-from inkdigit_training.files import replacing
 
 _SHARD = 50_000
 

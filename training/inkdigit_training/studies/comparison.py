@@ -18,11 +18,11 @@ from inkdigit_engine.model_file import Input, ModelSpec, Network
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
 from inkdigit_engine.session import Session
+from inkdigit_engine.shell.files import replacing
 from inkdigit_training.datasets import Dataset, Sample, examples_for
 from inkdigit_training.errors import DataError, ExportError
 from inkdigit_training.examples import Examples
 from inkdigit_training.export import export
-from inkdigit_training.files import replacing
 from inkdigit_training.fitting import Epoch, Schedule, fit, predict
 from inkdigit_training.networks import Architecture, network_names
 

@@ -14,10 +14,11 @@ from typing import Any
 
 from inkdigit.cli.exits import CommandError
 from inkdigit.cli.formats.csv import Csv
-from inkdigit.cli.output import explaining, has_content, replacing
+from inkdigit.cli.output import has_content
 from inkdigit.cli.rows import Row
 from inkdigit_engine.result import Status
 from inkdigit_engine.shell.escaping import escape, unescape
+from inkdigit_engine.shell.files import explaining, replacing
 
 ROWS_PER_SHEET = 2**20 - 1
 """Excel's limit, less the header."""

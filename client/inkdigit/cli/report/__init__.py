@@ -1,7 +1,7 @@
 """The report: one HTML file of thumbnails, in which a person checks the doubtful results."""
 
 import gzip
-import os
+import io
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,11 +9,11 @@ from tempfile import TemporaryFile
 
 from inkdigit.cli.exits import CommandError
 from inkdigit.cli.formats.csv import Csv
-from inkdigit.cli.output import explaining, has_content
 from inkdigit.cli.report.cards import Card, cards_of
 from inkdigit.cli.rows import Row, Shape
 from inkdigit.cli.summary import Tally
 from inkdigit_engine.result import ModelInfo, Status
+from inkdigit_engine.shell.files import check_destination, explaining, writing
 
 MOST_PER_STATUS = 2000
 """A thumbnail takes about 3 kB, and a phone must still open the file."""
@@ -27,7 +27,10 @@ class Report:
     """
 
     def __init__(self, path: Path, overwrite: bool, shape: Shape) -> None:
-        _check_destination(path, overwrite)
+        # `--report *.jpg` would otherwise cost the first photo.
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise CommandError(f"{path}: a report is a web page. End its name in .html.")
+        check_destination(path, overwrite, SIGNATURE.encode())
         self._path, self._csv = path, Csv(shape)
         self._cards: dict[Status, list[Card]] = {status: [] for status in Status}
         self._lines = 0
@@ -51,10 +54,12 @@ class Report:
         from inkdigit.cli.report.page import write_page
 
         shown = {status: _least_confident(cards) for status, cards in self._cards.items()}
-        with explaining(self._path), self._path.open("w", encoding="utf-8", newline="") as file:
+        with writing(self._path) as draft:
             self._packer.close()
+            file = io.TextIOWrapper(draft, "utf-8", newline="")
             file.write(SIGNATURE)
             write_page(file, shown, tally, model, self._results, results_name)
+            file.detach()
 
     def close(self) -> None:
         with suppress(OSError), self._results:
@@ -72,18 +77,3 @@ class Report:
 
 def _least_confident(cards: list[Card]) -> list[Card]:
     return sorted(cards, key=lambda card: card.row.confidence or 0)[:MOST_PER_STATUS]
-
-
-def _check_destination(path: Path, overwrite: bool) -> None:
-    """Fail before the run rather than after it."""
-    # `--report *.jpg` would otherwise cost the first photo.
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise CommandError(f"{path}: a report is a web page. End its name in .html.")
-    if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
-        raise CommandError(f"{path} can't be written. Check that its folder exists and is yours.")
-    if has_content(path) and not overwrite:
-        with explaining(path), path.open("rb") as file:
-            if file.read(len(SIGNATURE)) != SIGNATURE.encode():
-                raise CommandError(
-                    f"{path} is not one of our reports. Choose another name, or use --overwrite."
-                )
