@@ -9,9 +9,10 @@ from msgspec import Struct, defstruct
 from msgspec.structs import astuple
 
 from inkdigit.cli.exits import CommandError
-from inkdigit.cli.number_rows import Cells, FileReading, rows_of
-from inkdigit.cli.rows import DOUBTFUL, Finding, Shape, rounded
+from inkdigit.cli.number_rows import Cells, rows_of
+from inkdigit.cli.rows import DOUBTFUL, Finding, Shape
 from inkdigit_engine.reading_result import PageReading
+from inkdigit_engine.records import FileReading, rounded
 from inkdigit_engine.result import Cause, Status
 from inkdigit_engine.shell.regions import CHECKED, boxes_cell, parse_boxes
 

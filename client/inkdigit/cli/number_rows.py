@@ -1,35 +1,17 @@
 """The answers of `inkdigit read`: a record for each file, and a row for each number."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from inkdigit.cli.rows import Finding, Shape, box_cells, box_of, error_cells, rounded
-from inkdigit_engine.reading_result import PageReading, Reading
+from inkdigit.cli.rows import Finding, Shape, box_of
+from inkdigit_engine.reading_result import PageReading
+from inkdigit_engine.records import FileReading, box_cells, error_cells, rounded
 from inkdigit_engine.result import Cause, Failure, Status
 
 R = TypeVar("R")
 Cells: TypeAlias = dict[str, Any]
-
-
-class FileReading(Struct, gc=False):
-    path: str
-    status: Status
-    confidence: float | None
-    text: str
-    ascii: str
-    error: str | None
-    cause: Cause | None
-    model: str
-    model_version: str
-    pages: tuple[PageReading, ...]
-
-    @classmethod
-    def of(cls, reading: Reading) -> Self:
-        answer = reading.status, rounded(reading.confidence), reading.text, reading.ascii
-        model = reading.model, reading.model_version
-        return cls("", *answer, *error_cells(reading.error), *model, reading.pages)
 
 
 class NumberRow(Struct, kw_only=True, gc=False):

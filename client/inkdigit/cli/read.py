@@ -1,34 +1,29 @@
 """`inkdigit read`."""
 
-import re
 from typing import Any
 
 import click
 
 from inkdigit.cli.form_rows import form_shape
 from inkdigit.cli.job import Job, run
-from inkdigit.cli.number_rows import NUMBERS, FileReading
+from inkdigit.cli.number_rows import NUMBERS
 from inkdigit.cli.options import EXIT_STATUS, job_options
 from inkdigit.read_settings import ReadSettings, read_question
 from inkdigit_engine.limits import MAX_PAGES
 from inkdigit_engine.reading_result import ROTATIONS, Digits, Region
+from inkdigit_engine.records import FileReading
+from inkdigit_engine.shell.digits import parse_digits
 from inkdigit_engine.shell.regions import FORM, parse_region
 
 # A server answers only when the last page of a file is read, perhaps after others' files.
 _TIMEOUT_SECONDS = 5.0 * MAX_PAGES
 
 
-def _digits(text: str) -> Digits:
-    if not (found := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)):
-        raise ValueError(f"{text!r} is not a count, such as 6, or a range, such as 4-6.")
-    return int(found[1]), int(found[2] or found[1])
-
-
 @click.command(epilog=EXIT_STATUS)
 @job_options
 @click.option(
     "--digits",
-    type=_digits,
+    type=parse_digits,
     metavar="N|MIN-MAX",
     help="How many digits each number has. Points and other signs are not counted.",
 )

@@ -1,11 +1,10 @@
 """What the outputs, the summary and the report need of a command's answers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
-from msgspec import Struct
-
-from inkdigit_engine.result import Box, Cause, Failure, Result, Status
+from inkdigit_engine.records import DigitRecord
+from inkdigit_engine.result import Box, Status
 
 DOUBTFUL = (Status.UNSURE, Status.REJECTED)
 # Writing that is no number, such as a heading, does not make a page of numbers doubtful.
@@ -85,31 +84,11 @@ Reader: TypeAlias = Callable[[Iterable[str]], Iterator[Record]]
 """Gives one record for each path, in order. The caller fills in its `path`."""
 
 
-class DigitRow(Struct, gc=False):
-    path: str
-    status: Status
-    label: str | None
-    value: int | None
-    confidence: float | None
-    error: str | None
-    cause: Cause | None
-    left: int | None
-    top: int | None
-    width: int | None
-    height: int | None
-    model: str
-    model_version: str
-
+class DigitRow(DigitRecord, gc=False):
     page: ClassVar[int] = 1
     row: ClassVar[int] = 1
     rotation: ClassVar[int] = 0
     file_rows: ClassVar[int] = 1
-
-    @classmethod
-    def of(cls, result: Result) -> Self:
-        answer = result.status, result.label, result.value, rounded(result.confidence)
-        error, box = error_cells(result.error), box_cells(result.box)
-        return cls("", *answer, *error, *box, result.model, result.model_version)
 
     def answer(self) -> str:
         return self.findings()[0].legible()
@@ -128,18 +107,6 @@ def status_of(rows: Sequence[Row]) -> Status:
     if len(rows) == 1:
         return rows[0].status
     return min((row.status for row in rows), key=_PRECEDENCE.index)
-
-
-def rounded(confidence: float | None) -> float | None:
-    return None if confidence is None else round(confidence, 6)
-
-
-def error_cells(error: Failure | None) -> tuple[str | None, Cause | None]:
-    return (error.message, error.cause) if error else (None, None)
-
-
-def box_cells(box: Box | None) -> tuple[int | None, int | None, int | None, int | None]:
-    return (box.left, box.top, box.width, box.height) if box else (None, None, None, None)
 
 
 def box_of(left: int | None, top: int | None, width: int | None, height: int | None) -> Box | None:

@@ -6,11 +6,11 @@ from contextlib import closing, suppress
 from typing import TypeAlias
 
 from inkdigit import Client
-from inkdigit.cli.number_rows import FileReading
 from inkdigit.cli.rows import DIGITS, DigitRow, Record, Shape
 from inkdigit.cli.summary import Tally
 from inkdigit_engine.errors import InkdigitError
 from inkdigit_engine.reading_result import Number, PageReading, Reading
+from inkdigit_engine.records import FileReading
 from inkdigit_engine.result import Box, ModelInfo, Status
 
 Ask: TypeAlias = Callable[[Iterable[str], str | None], Iterator[Record]]
