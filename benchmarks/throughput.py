@@ -21,7 +21,7 @@ import click
 import grpc
 
 from inkdigit import Client
-from inkdigit.connection import channel_options
+from inkdigit.channels import channel_options
 from inkdigit_engine.catalog import Catalog
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub

@@ -8,7 +8,14 @@ with Client() as client:
 from typing import TYPE_CHECKING
 
 from inkdigit.client import Client
-from inkdigit.errors import DeadlineError, ServerError, ServerUnavailableError, UsageError
+from inkdigit.errors import (
+    AccessError,
+    DeadlineError,
+    ModelVersionError,
+    ServerError,
+    ServerUnavailableError,
+    UsageError,
+)
 from inkdigit.inputs import ImageInput
 from inkdigit_engine.errors import InkdigitError, ModelFileError, UnknownModelError
 from inkdigit_engine.explanation import Explanation
@@ -38,6 +45,7 @@ else:
 
 
 __all__ = [
+    "AccessError",
     "AsyncClient",
     "Box",
     "Candidate",
@@ -54,6 +62,7 @@ __all__ = [
     "ModelFileError",
     "ModelInfo",
     "ModelList",
+    "ModelVersionError",
     "Number",
     "PageReading",
     "Reading",

@@ -8,7 +8,7 @@ from contextlib import aclosing
 from functools import partial
 from typing import Self, TypedDict, TypeVar, Unpack
 
-from inkdigit.client import Client, ModelChoice, until_closed
+from inkdigit.client import Client, ModelChoice, classify_question, until_closed
 from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput
 from inkdigit.read_settings import ReadSettings, read_question
@@ -34,12 +34,20 @@ class Options(TypedDict, total=False):
     timeout: float
     connect_timeout: float
     retry_for: float
+    token: str | None
+    token_in_clear: bool
+    tls: bool
+    ca_file: str | os.PathLike[str] | None
+    cert_file: str | os.PathLike[str] | None
+    key_file: str | os.PathLike[str] | None
 
 
 class AsyncClient:
     """`Client` for asyncio, with the same arguments. Use it in an `async with` block."""
 
-    def __init__(self, address: str | None = None, **options: Unpack[Options]) -> None:
+    def __init__(
+        self, address: str | Iterable[str] | None = None, **options: Unpack[Options]
+    ) -> None:
         self._client = Client(address, **options)
         self._threads = ThreadPoolExecutor(_MOST_CALLS, thread_name_prefix="inkdigit")
         self._closed = False
@@ -52,7 +60,7 @@ class AsyncClient:
         runners_up: int = 0,
     ) -> AsyncGenerator[Result, None]:
         """Like `Client.classify`, for `async for`. `images` may also be an async iterable."""
-        question = await self._call(partial(self._client._classify, model, runners_up))
+        question = classify_question(runners_up)
         async with aclosing(self._answers(images, model, question)) as results:
             async for result in results:
                 yield result

@@ -11,7 +11,7 @@ from inkdigit_engine.work.questions import Question
 
 
 class Backend(Protocol):
-    """A `model` is a name or a file, and "" is the default one."""
+    """A `model` is a name or a file, perhaps with `@VERSION`, and "" is the default one."""
 
     @property
     def workers(self) -> int: ...
@@ -23,6 +23,9 @@ class Backend(Protocol):
 
     def model_info(self, model: str, lines: bool) -> ModelInfo:
         """With `lines`, the version also covers the line model."""
+
+    def resolve(self, model: str, lines: bool) -> str:
+        """Return what to pass to `submit` throughout a job. An unknown model is refused."""
 
     def submit(
         self, model: str, question: Question[Answer], items: Sequence[Item], *, inline: bool = False

@@ -13,6 +13,7 @@ from inkdigit.backend import Backend
 from inkdigit.errors import CLOSED, UsageError
 from inkdigit.inputs import ImageInput, as_iterable, to_item
 from inkdigit.read_settings import ReadSettings, read_question
+from inkdigit.versions import name_and_version
 from inkdigit_engine.explanation import Explanation
 from inkdigit_engine.reading_result import Reading
 from inkdigit_engine.result import ModelInfo, Result
@@ -30,20 +31,30 @@ class Client:
 
     Safe to share between threads. Close it, or use it in a `with` block.
 
+    A call's `model` may be `NAME@VERSION`, and is then answered by that version or not at all.
+
     Args:
-        address: `HOST:PORT` of an `inkdigit serve`.
+        address: `HOST:PORT` of an `inkdigit serve`. Several, in a list or joined by commas,
+            share the work and stand in for each other. So do the addresses of one DNS name.
         models: Embedded: a folder of `.onnx` files, offered beside the built-in models.
         workers: Embedded: how many processes a large job uses. By default, one a core.
+            Remote: how many workers to keep busy. By default, as many as the servers have.
         isolate: Embedded: start the workers now, and never decode in this process, so that
             even a small job survives an image that crashes a decoder.
         timeout: Remote: seconds that one request may take.
         connect_timeout: Remote: seconds to try a server that has never answered.
         retry_for: Remote: seconds to retry a server that is busy or restarting.
+        token: Remote: the bearer token. By default, the variable `INKDIGIT_TOKEN`.
+        token_in_clear: Remote: allow the token to leave this machine without TLS.
+        tls: Remote: encrypt, and check the server's certificate. Any file below implies it.
+        ca_file: Remote: the authorities to trust, in place of the public ones.
+        cert_file: Remote: this client's certificate, for mutual TLS.
+        key_file: Remote: its key, unless that is in `cert_file`.
     """
 
     def __init__(
         self,
-        address: str | None = None,
+        address: str | Iterable[str] | None = None,
         *,
         models: str | os.PathLike[str] | None = None,
         workers: int | None = None,
@@ -51,21 +62,34 @@ class Client:
         timeout: float = 120.0,
         connect_timeout: float = 3.0,
         retry_for: float = 30.0,
+        token: str | None = None,
+        token_in_clear: bool = False,
+        tls: bool = False,
+        ca_file: str | os.PathLike[str] | None = None,
+        cert_file: str | os.PathLike[str] | None = None,
+        key_file: str | os.PathLike[str] | None = None,
     ) -> None:
         self._backend: Backend
         self._closed = False
+        if workers is not None and workers < 1:
+            raise UsageError(f"`workers` is {workers}, but must be at least 1.")
         if address is None:
             from inkdigit.embedded import Embedded
 
-            if workers is not None and workers < 1:
-                raise UsageError(f"`workers` is {workers}, but must be at least 1.")
             self._backend = Embedded(None if models is None else Path(models), workers, isolate)
-        else:
-            from inkdigit.remote import Remote
+            return
+        from inkdigit.addresses import parse_addresses
+        from inkdigit.connection import Connection, Patience
+        from inkdigit.credentials import authorization, tls_credentials
+        from inkdigit.remote import Remote
 
-            if models is not None:
-                raise UsageError("A server has its own models: use `inkdigit serve --models`.")
-            self._backend = Remote(address, timeout, connect_timeout, retry_for)
+        if models is not None:
+            raise UsageError("A server has its own models: use `inkdigit serve --models`.")
+        addresses = parse_addresses(address)
+        encryption = tls_credentials(tls, ca_file, cert_file, key_file)
+        metadata = authorization(token, () if encryption or token_in_clear else addresses)
+        patience = Patience(timeout, connect_timeout, retry_for)
+        self._backend = Remote(Connection(addresses, encryption, metadata, patience), workers)
 
     def classify(
         self,
@@ -79,12 +103,12 @@ class Client:
         A bad image gives a result with the status `error`. `images` is read a little ahead
         of the results, on another thread.
         """
-        return self._answers(images, model, self._classify(model, runners_up))
+        return self._answers(images, model, classify_question(runners_up))
 
     def classify_one(
         self, image: ImageInput, *, model: ModelChoice = None, runners_up: int = 0
     ) -> Result:
-        return self._answer(image, model, self._classify(model, runners_up))
+        return self._answer(image, model, classify_question(runners_up))
 
     def read(
         self,
@@ -107,7 +131,7 @@ class Client:
 
     def models(self) -> ModelList:
         """List the models. `default` is the one that this client uses when a call names none."""
-        chosen = self._name(None)
+        chosen, _ = name_and_version(self._name(None))
         listing = self._backend.models()
         return replace(listing, default=chosen or listing.default)
 
@@ -133,13 +157,8 @@ class Client:
             raise UsageError(CLOSED)
         return os.fspath(model) if model else os.environ.get(MODEL_VARIABLE, "")
 
-    def _classify(self, model: ModelChoice, runners_up: int) -> Classify:
-        if runners_up < 0:
-            raise UsageError(f"`runners_up` is {runners_up}, but can't be negative.")
-        return Classify(int(min(runners_up, len(self.model_info(model).labels))))
-
     def _answer(self, image: ImageInput, model: ModelChoice, question: Question[Answer]) -> Answer:
-        name = self._name(model)
+        name = self._backend.resolve(self._name(model), question.needs_lines)
         item = to_item(image, self._backend.limits.max_image_bytes)
         try:
             return self._backend.submit(name, question, [item], inline=True).result()[0]
@@ -161,15 +180,21 @@ class Client:
         model: ModelChoice,
         question: Question[Answer],
     ) -> Pipeline[Item, list[Answer]]:
-        name = self._name(model)
         # An unknown model is refused now, and not at the first result.
-        self._backend.model_info(name, question.needs_lines)
+        name = self._backend.resolve(self._name(model), question.needs_lines)
         start = partial(self._backend.submit, name, question)
         max_bytes = self._backend.limits.max_image_bytes
         items = (to_item(image, max_bytes) for image in as_iterable(images))
         # One batch at work and one waiting for each worker, and one being answered.
         window = 2 * self._backend.workers + 1
         return Pipeline(items, size_of, start, window=window, batch_items=question.batch_images)
+
+
+def classify_question(runners_up: int) -> Classify:
+    if runners_up < 0:
+        raise UsageError(f"`runners_up` is {runners_up}, but can't be negative.")
+    # The most that the API can carry, and more than any model has labels.
+    return Classify(int(min(runners_up, 2**31 - 1)))
 
 
 def until_closed(batches: Iterable[list[Answer]]) -> Iterator[list[Answer]]:

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from inkdigit.errors import UsageError
+from inkdigit.versions import check_version, name_and_version
 from inkdigit_engine.catalog import Catalog
 from inkdigit_engine.cores import usable_cores
 from inkdigit_engine.result import ModelInfo
@@ -30,7 +31,13 @@ class Embedded:
         return self._shelf.load_all(self.workers)
 
     def model_info(self, model: str, lines: bool) -> ModelInfo:
-        return self._shelf.get_or_open(model, lines).info
+        name, version = name_and_version(model)
+        return check_version(self._shelf.get_or_open(name, lines).info, version)
+
+    def resolve(self, model: str, lines: bool) -> str:
+        # A model stays as it was loaded, so its version needs checking only once.
+        self.model_info(model, lines)
+        return name_and_version(model)[0]
 
     def submit(
         self, model: str, question: Question[Answer], items: Sequence[Item], *, inline: bool = False

@@ -19,3 +19,11 @@ class ServerUnavailableError(ServerError):
 
 class DeadlineError(ServerError, TimeoutError):
     """A request was not answered within the client's `timeout`."""
+
+
+class AccessError(ServerError):
+    """The server needs a token, or refused the one that it was given."""
+
+
+class ModelVersionError(InkdigitError):
+    """The version of the model that the call insists on is not on offer."""

@@ -7,7 +7,7 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from inkdigit import Client
-from inkdigit.connection import channel_options
+from inkdigit.channels import channel_options
 from inkdigit_server.grpc_server import server_options
 from inkdigit_server.settings import MAX_OPEN_STREAMS, MAX_QUEUED_REQUESTS
 from tests.server.calls import DIGITS, fails_with, labels, request
