@@ -1,0 +1,1 @@
+"""HTTP: the connections, and the routes that are served on them."""

@@ -1,0 +1,50 @@
+"""What the connections of one listener share: a clock, and a way to be woken."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from email.utils import formatdate
+from typing import Protocol
+
+from inkdigit_server.http.exchange import Site
+
+
+class Member(Protocol):
+    def expire(self) -> None:
+        """Close if the deadline has passed."""
+
+    def retire(self) -> None:
+        """Close once the request in progress is answered."""
+
+    def abort(self) -> None: ...
+
+
+class Hub:
+    def __init__(self, site: Site, loop: asyncio.AbstractEventLoop, patience: float) -> None:
+        self.site, self.patience = site, patience
+        self.members: set[Member] = set()
+        self._loop = loop
+        self._calls: deque[Callable[[], None]] = deque()
+        self._woken = False
+        self._tick()
+
+    def call(self, function: Callable[[], None]) -> None:
+        """Call on the loop, from any thread. The answers of a batch share one wake-up."""
+        self._calls.append(function)
+        if not self._woken:
+            self._woken = True
+            self._loop.call_soon_threadsafe(self._run_calls)
+
+    def _run_calls(self) -> None:
+        self._woken = False
+        while self._calls:
+            self._calls.popleft()()
+
+    def _tick(self) -> None:
+        # One coarse clock for all, since a timer costs a request as much as parsing it does.
+        self.now = time.monotonic()
+        self.date = formatdate(usegmt=True).encode()
+        self._loop.call_later(self.patience / 20, self._tick)
+        for member in list(self.members):
+            member.expire()
