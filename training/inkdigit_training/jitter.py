@@ -17,6 +17,8 @@ class Jitter:
     shift: float = 0.03
     scale: tuple[float, float] = (0.95, 1.04)
     widening: float = 0.12
+    ripple: float = 0
+    """The spread, in pixels, of a smooth displacement that bends each stroke."""
 
     def __call__(self, tiles: Tensor) -> Tensor:
         """Return a batch of (tiles, channels, rows, columns), each moved in its own way."""
@@ -30,4 +32,15 @@ class Jitter:
         ]
         matrices = torch.stack(rows, dim=1).view(-1, 2, 3)
         grid = functional.affine_grid(matrices, list(tiles.shape), align_corners=False)
+        if self.ripple:
+            grid += self.ripple * _waves(tiles)
         return functional.grid_sample(tiles, grid, padding_mode="border", align_corners=False)
+
+
+def _waves(tiles: Tensor) -> Tensor:
+    """Return displacements of about a pixel, in the units of a sampling grid."""
+    count, _, rows, columns = tiles.shape
+    knots = torch.randn(count, 2, rows // 8 + 1, columns // 8 + 1, device=tiles.device)
+    knots *= torch.tensor([2 / columns, 2 / rows], device=tiles.device)[:, None, None]
+    waves: Tensor = functional.interpolate(knots, (rows, columns), mode="bilinear")
+    return waves.permute(0, 2, 3, 1)

@@ -1,20 +1,23 @@
 """What the recipes for lines share: compose lines, fit a sequence model, calibrate, export."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import torch
 from numpy.random import Generator
+from PIL.ImageFont import FreeTypeFont
 
 from inkdigit_engine.ink import find_ink
 from inkdigit_engine.model_file import ModelSpec, Network, Source
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import line_tile
 from inkdigit_training.ctc import PADDING, WholeLine, calibrate_lines
-from inkdigit_training.examples import Examples
+from inkdigit_training.examples import Examples, joined
 from inkdigit_training.export import export
 from inkdigit_training.fitting import Epoch, Schedule, fit, predict
 from inkdigit_training.jitter import Jitter
@@ -28,10 +31,14 @@ from inkdigit_training.synthesis.latin_shapes import LETTERS
 from inkdigit_training.synthesis.line_scenes import LONGEST, line_picture, random_text
 from inkdigit_training.synthesis.line_writing import OTHER, SIGNS, Alphabet
 from inkdigit_training.synthesis.mixture import as_page
-from inkdigit_training.synthesis.strokes import Strokes, write
+from inkdigit_training.synthesis.printed_lines import printed_line
+from inkdigit_training.synthesis.strokes import Strokes, with_flicks, write
 from inkdigit_training.synthesis.tracing import traced
 
 _VALIDATION = 5000
+_PRINTED_SHARE = 0.04
+
+_Line: TypeAlias = Callable[[Generator], tuple[Pixels, str]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Material:
     training: Alphabet
     validation: Alphabet
     sources: tuple[Source, ...]
+    fonts: Sequence[FreeTypeFont] = ()
+    """For printed words and numbers."""
 
 
 @dataclass(frozen=True)
@@ -66,16 +75,24 @@ class LineRecipe:
         labels = self.digits + SIGNS + OTHER
         count = round(self.lines * share)
         on_step(f"Writing {count:,} lines")
-        training = drawn(partial(_lines, material.training, labels), count, seed, work / "training")
-        held_out = partial(_lines, material.validation, labels)
-        validation = drawn(held_out, min(_VALIDATION, count), seed + 1, work / "validation")
+
+        def lines(line: _Line, count: int, seed: int, folder: str) -> Examples:
+            return drawn(partial(_lines, line, labels), count, seed, work / folder)
+
+        training = lines(partial(_written, self.digits, material.training), count, seed, "training")
+        if material.fonts:
+            printed = partial(printed_line, self.digits, material.fonts, INPUT.width)
+            some = math.ceil(_PRINTED_SHARE * count)
+            training = joined([training, lines(printed, some, seed + 2, "printed")])
+        held_out = partial(_written, self.digits, material.validation)
+        validation = lines(held_out, min(_VALIDATION, count), seed + 1, "validation")
 
         on_step("Fitting")
         torch.manual_seed(seed)
         network = Network("sequence", {"width": self.width})
         model = SequenceNetwork(len(labels) + 1, **network.arguments)
         # Slant is a share of the width, which is four times the height.
-        jitter = Jitter(degrees=0, slant=0.04, shift=0.012, scale=(0.93, 1.02), widening=0.02)
+        jitter = Jitter(0, slant=0.04, shift=0.012, scale=(0.93, 1.02), widening=0.02, ripple=0.5)
         schedule = Schedule(self.epochs, 64, 0.003, augment=jitter, seed=seed)
         fit(
             model,
@@ -106,7 +123,7 @@ class LineRecipe:
 
 
 def shaped(shapes: Sequence[str]) -> line_writing.Path:
-    return lambda rng: write(pick(shapes, rng), rng)
+    return lambda rng: with_flicks(write(pick(shapes, rng), rng), rng)
 
 
 def retraced(images: Sequence[Pixels]) -> line_writing.Path:
@@ -124,11 +141,15 @@ def letters(fonts: Path, written: str, printed: str) -> list[line_writing.Path]:
     ]
 
 
-def _lines(alphabet: Alphabet, labels: str, count: int, rng: Generator) -> Examples:
+def _written(digits: str, alphabet: Alphabet, rng: Generator) -> tuple[Pixels, str]:
+    return line_picture(random_text(digits, rng), alphabet, INPUT.width, rng)
+
+
+def _lines(line: _Line, labels: str, count: int, rng: Generator) -> Examples:
     tiles = np.zeros((count, INPUT.height, INPUT.width), np.uint8)
     targets = np.full((count, LONGEST), PADDING)
     for row in range(count):
-        picture, text = line_picture(random_text(labels[:10], rng), alphabet, INPUT.width, rng)
+        picture, text = line(rng)
         tile = line_tile(picture)
         tiles[row, :, : tile.shape[1]] = tile
         targets[row, : len(text)] = [labels.index(character) for character in text]

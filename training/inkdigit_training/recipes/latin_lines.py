@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from string import ascii_letters
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from inkdigit_engine.page import Pixels
 from inkdigit_training.recipes import _material as material
 from inkdigit_training.recipes._lines import LineRecipe, Material, letters, retraced, shaped
 from inkdigit_training.recipes._material import by_label, split
+from inkdigit_training.sources.fonts import fonts_with
 from inkdigit_training.sources.idx import read_idx_split
-from inkdigit_training.synthesis import latin_shapes, line_writing
+from inkdigit_training.synthesis import hurried_shapes, latin_shapes, line_writing
 from inkdigit_training.synthesis.glyphs import pick
-from inkdigit_training.synthesis.line_writing import OTHER
+from inkdigit_training.synthesis.line_writing import OTHER, SIGNS
+from inkdigit_training.synthesis.printed_lines import FONT_SIZE
 
 _DIGITS = "0123456789"
 _SETS = ("mnist", "pendigits")
@@ -32,8 +35,9 @@ def _material(data: Path, fonts: Path) -> Material:
     others = {OTHER: letters(fonts, _LETTERS, _LETTERS + "cv$€£#%()")}
 
     training = {
-        digit: [retraced(mnist[digit])] * 5
-        + [shaped(latin_shapes.DIGITS[digit] + latin_shapes.HURRIED.get(digit, []))] * 7
+        digit: [retraced(mnist[digit])] * 6
+        + [shaped(latin_shapes.DIGITS[digit])] * 3
+        + [shaped(hurried_shapes.DIGITS[digit])] * 6
         + [partial(pick, pen[digit])] * 3
         + [retraced([np.pad(glyph, 4) for glyph in printed[digit]])]
         for digit in _DIGITS
@@ -42,7 +46,8 @@ def _material(data: Path, fonts: Path) -> Material:
         digit: [retraced(mnist_held[digit]), partial(pick, pen_held[digit])] for digit in _DIGITS
     }
     sources = (*(material.SOURCES[name] for name in _SETS), material.FONTS)
-    return Material(training | others, validation | others, sources)
+    faces = fonts_with(fonts, _DIGITS + SIGNS + ascii_letters, FONT_SIZE)
+    return Material(training | others, validation | others, sources, faces)
 
 
 def _finer_half(images: list[Pixels]) -> list[Pixels]:
@@ -51,5 +56,5 @@ def _finer_half(images: list[Pixels]) -> list[Pixels]:
 
 
 RECIPE = LineRecipe(
-    "Numbers in Western digits", _DIGITS, _material, lines=250_000, width=24, epochs=2
+    "Numbers in Western digits", _DIGITS, _material, lines=500_000, width=24, epochs=3
 )

@@ -17,7 +17,7 @@ from inkdigit_training.synthesis.strokes import Strokes
 
 LONGEST = 10
 _ZOOM = 3
-_ROWS = 48
+ROWS = 48
 
 
 def random_text(digits: Sequence[str], rng: Generator) -> str:
@@ -45,22 +45,22 @@ def line_picture(text: str, alphabet: Alphabet, width: int, rng: Generator) -> t
     hand = random_hand(rng)
     tilt = rng.normal(0, 0.022)
     turn = np.array([[1, tilt], [-tilt, 1]])
-    fill = rng.uniform(0.7, 0.97) if rng.random() < 0.8 else rng.uniform(0.5, 0.7)
+    fill = rng.uniform(0.7, 0.97) if rng.random() < 0.85 else rng.uniform(0.55, 0.7)
     level = written(text, alphabet, hand, (width - 4 * MARGIN) / HEIGHT / fill, rng)
     characters = [[stroke @ turn for stroke in strokes] for strokes in level]
     points = [np.concatenate(strokes) for strokes in characters]
     lows = np.minimum.accumulate([each.min(axis=0) for each in points])
     highs = np.maximum.accumulate([each.max(axis=0) for each in points])
-    scales = fill * _ROWS / np.maximum((highs - lows)[:, 1], 0.8)
-    columns = (width - 2 * MARGIN) * _ROWS // HEIGHT
-    start = rng.uniform(0, 0.25) * _ROWS
+    scales = fill * ROWS / np.maximum((highs - lows)[:, 1], 0.8)
+    columns = (width - 2 * MARGIN) * ROWS // HEIGHT
+    start = rng.uniform(0, 0.25) * ROWS
     count = max(1, int(np.cumprod((highs - lows)[:, 0] * scales + start < columns - 1).sum()))
     low, size, scale = lows[count - 1], (highs - lows)[count - 1], scales[count - 1]
-    corner = np.array([start, (_ROWS - size[1] * scale) * rng.uniform(0.15, 0.85)])
+    corner = np.array([start, (ROWS - size[1] * scale) * rng.uniform(0.15, 0.85)])
     placed = [
         [(stroke - low) * scale + corner for stroke in strokes] for strokes in characters[:count]
     ]
-    shape = _ROWS, min(columns, int(start + size[0] * scale + rng.uniform(0.02, 0.4) * _ROWS) + 1)
+    shape = ROWS, min(columns, int(start + size[0] * scale + rng.uniform(0.02, 0.4) * ROWS) + 1)
 
     pen = max(1, round(between(0.025, 0.15 if hand.gap > 0.15 else 0.1, rng) * scale * _ZOOM))
     strokes = [stroke for character in placed for stroke in character]
@@ -68,7 +68,7 @@ def line_picture(text: str, alphabet: Alphabet, width: int, rng: Generator) -> t
         # The feet or the heads of the next row.
         shift = (
             rng.uniform(-20, 20),
-            pick([-1, 1], rng) * (_ROWS + size[1] * scale) * rng.uniform(0.42, 0.5),
+            pick([-1, 1], rng) * (ROWS + size[1] * scale) * rng.uniform(0.42, 0.5),
         )
         strokes += [stroke + shift for stroke in strokes[:: pick([1, 2, 3], rng)]]
     marks = _inked(strokes, shape, pen)
@@ -81,12 +81,18 @@ def line_picture(text: str, alphabet: Alphabet, width: int, rng: Generator) -> t
         )
     if rng.random() < 0.1:
         marks *= np.clip(smooth_noise(shape, 40, rng) + rng.uniform(1.1, 1.9), 0, 1)
+    return photographed(marks, placed if hand.gap > 0.2 else [], rng), text[:count]
+
+
+def photographed(marks: Levels, boxed: Sequence[Strokes], rng: Generator) -> Pixels:
+    """Return the marks on paper that may be patterned or ruled, with a comb around `boxed`."""
+    shape = marks.shape
     if rng.random() < 0.45:
         marks = 1 - (1 - marks) * (1 - _pattern(shape, rng))
     if rng.random() < 0.4:
-        marks = np.maximum(marks, _rules(shape, placed if hand.gap > 0.2 else [], rng))
-    blur = rng.uniform(0.3, 1.0) if rng.random() < 0.88 else rng.uniform(1, 2.2)
-    return exposed(cv2.GaussianBlur(marks, (0, 0), blur), rng), text[:count]
+        marks = np.maximum(marks, _rules(shape, boxed, rng))
+    blur = rng.uniform(0.3, 1.0) if rng.random() < 0.92 else rng.uniform(1, 2)
+    return exposed(cv2.GaussianBlur(marks, (0, 0), blur), rng)
 
 
 def _inked(strokes: Strokes, shape: tuple[int, int], pen: int) -> Levels:

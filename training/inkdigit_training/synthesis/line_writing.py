@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -41,17 +42,20 @@ class Hand:
     """How often the pen stays down from one digit to the next."""
     zero: float
     """The height of its zeros, which a quick hand makes small and flat."""
+    opening: float
+    """The height of its first character, beside the others'."""
 
 
 def random_hand(rng: Generator) -> Hand:
-    hurried = rng.random() < 0.5
+    hurried = rng.random() < 0.55
     return Hand(
         slant=rng.normal(0.25, 0.25) if hurried else rng.normal(0.03, 0.13),
         width=math.exp(rng.normal(0.06, 0.23 if hurried else 0.15)),
         gap=rng.uniform(-0.02, 0.26) if hurried or rng.random() < 0.4 else between(0.15, 1.1, rng),
-        unevenness=rng.uniform(0.05, 0.14) if hurried else rng.uniform(0.02, 0.09),
+        unevenness=rng.uniform(0.05, 0.17) if hurried else rng.uniform(0.02, 0.09),
         joins=pick([0, 0.1, 0.6], rng) if hurried else 0,
         zero=rng.uniform(0.5, 1) if hurried else rng.uniform(0.85, 1),
+        opening=rng.uniform(1, 1.7) if hurried and rng.random() < 0.25 else 1,
     )
 
 
@@ -64,9 +68,10 @@ def written(
     shear = np.array([[1, 0], [-hand.slant, 1]])
     for index, character in enumerate(text):
         drift += rng.normal(0, 0.3 * hand.unevenness)
-        strokes = (
-            _sign(character, rng) if character in SIGNS else _letter(character, alphabet, hand, rng)
-        )
+        if character in SIGNS:
+            strokes = _sign(character, rng)
+        else:
+            strokes = _letter(character, alphabet, hand, 1 if index else hand.opening, rng)
         width = max(float(stroke[:, 0].max()) for stroke in strokes)
         gap = hand.gap + rng.normal(0, 0.04 + 0.2 * max(0, hand.gap))
         if width < 0.25 or character in SIGNS or text[index - 1] in SIGNS:
@@ -87,39 +92,47 @@ def written(
     return characters
 
 
-def _letter(character: str, alphabet: Alphabet, hand: Hand, rng: Generator) -> list[Points]:
+def _letter(
+    character: str, alphabet: Alphabet, hand: Hand, size: float, rng: Generator
+) -> list[Points]:
     strokes = pick(alphabet[character], rng)(rng)
-    height = math.exp(rng.normal(0, hand.unevenness))
-    wide = hand.width * math.exp(rng.normal(0, hand.unevenness))
+    taller, wider, turn, lean, lift, waist, taper, *bows = rng.standard_normal(9).tolist()
+    height = size * math.exp(taller * hand.unevenness)
+    wide = hand.width * math.exp(wider * hand.unevenness)
     if character == "0":
         height, wide = height * hand.zero, wide / hand.zero ** rng.uniform(0.3, 1)
     elif character in "၀၁၈" or (character == OTHER and rng.random() < 0.5):
         height *= rng.uniform(0.5, 0.8)
-    turn, lean = rng.normal(0, 0.5 * hand.unevenness + 0.02), rng.normal(0, 0.07)
+    turn, lean = turn * (0.5 * hand.unevenness + 0.02), lean * 0.07
     if character == "1" and hand.slant > 0.15:
         lean -= 0.2 * rng.random()
-    bend = np.array([[wide, turn], [lean - turn, 1]])
-    top = (1 - height) * rng.uniform(0.3, 1) + rng.normal(0, 0.4 * hand.unevenness)
-    fitted = _fitted([stroke @ bend for stroke in strokes], height, by_height=True)
-    # A slow wave in each direction bows the strokes and moves the waist.
-    sway, phase = rng.normal(0, 0.035, 2), rng.uniform(0, 7, 2)
-    return [stroke + sway * np.sin(4.5 * stroke[:, 1:] + phase) + (0, top) for stroke in fitted]
+    points = _fitted(np.concatenate(strokes) @ [[wide, turn], [lean - turn, 1]], 1, by_height=True)
+    x, y = points.T
+    # No two hands agree on where a digit's waist is, which half is wider, or how its strokes bow.
+    x += (x - x.mean()) * (y - 0.5) * (2.2 * hand.unevenness * taper)
+    y += np.sin(math.pi * y) * max(-0.2, min(0.2, 0.6 * hand.unevenness * waist))
+    points += np.sin(4.5 * points[:, 1:] + rng.uniform(0, 7, 2)) * bows * 0.032
+    top = (1 - height) * rng.uniform(0.3, 1) + 0.4 * hand.unevenness * lift
+    return _parted((points - (x.min(), 0)) * height + (0, top), strokes)
 
 
 def _sign(character: str, rng: Generator) -> list[Points]:
     shapes, sizes, places = _SIGNS[character]
-    strokes = _fitted(write(pick(shapes, rng), rng), rng.uniform(*sizes), by_height=False)
-    height = max(float(stroke[:, 1].max()) for stroke in strokes)
+    strokes = write(pick(shapes, rng), rng)
+    points = _fitted(np.concatenate(strokes), rng.uniform(*sizes), by_height=False)
     place = rng.uniform(*places) if character != "." or rng.random() < 0.4 else rng.uniform(0.9, 1)
-    return [stroke + np.array([0, place - height / 2]) for stroke in strokes]
+    return _parted(points + np.array([0, place - points[:, 1].max() / 2]), strokes)
 
 
-def _fitted(strokes: Strokes, size: float, by_height: bool) -> list[Points]:
-    everything = np.concatenate(strokes)
-    low = everything.min(axis=0)
-    width, height = (everything.max(axis=0) - low).tolist()
-    scale = size / max(height, width / (1.7 if by_height else 1), 1e-6)
-    return [(stroke - low) * scale for stroke in strokes]
+def _fitted(points: Points, size: float, by_height: bool) -> Points:
+    moved: Points = points - points.min(axis=0)
+    width, height = moved.max(axis=0).tolist()
+    moved *= size / max(height, width / (1.7 if by_height else 1), 1e-6)
+    return moved
+
+
+def _parted(points: Points, like: Strokes) -> list[Points]:
+    return [points[start:end] for start, end in pairwise([0, *accumulate(map(len, like))])]
 
 
 def _ligature(before: Strokes, after: Strokes, rng: Generator) -> Points:

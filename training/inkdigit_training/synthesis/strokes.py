@@ -39,6 +39,26 @@ def write(shape: str, rng: Generator, unsteadiness: float = 1.0) -> Strokes:
     return strokes
 
 
+def with_flicks(strokes: Strokes, rng: Generator) -> Strokes:
+    """Return `write`'s strokes from a pen that is sometimes down too early, or lifted too late."""
+    flicked = list(strokes)
+    early, late, between = rng.random(3).tolist()
+    if early < 0.1:
+        flicked[0] = _run_on(flicked[0][::-1], -1, rng)[::-1]
+    if late < 0.12:
+        flicked[-1] = _run_on(flicked[-1], 1, rng)
+    if between < 0.12 and len(flicked) == 2:
+        return [np.concatenate(flicked)]
+    return flicked
+
+
+def _run_on(stroke: Points, side: int, rng: Generator) -> Points:
+    heading = stroke[-1] - stroke[-2]
+    ahead = stroke[-1] + heading * rng.uniform(1, 6) / (np.hypot(*heading) + 1e-6)
+    end = ahead + np.array([side * rng.uniform(3, 15), rng.normal(-4 * side, 6)])
+    return np.concatenate([stroke, spline(np.array([stroke[-1], ahead, end]))])
+
+
 def spline(points: Points) -> Points:
     """Return a Catmull-Rom curve through `points`."""
     return _spline_weights(len(points)) @ points
