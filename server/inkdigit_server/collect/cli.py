@@ -38,9 +38,9 @@ def collect(root: Path, host: str | None, port: int) -> None:
     Serves a capture page behind a random link, and shows the link as a QR code. Whoever has the
     link can add images to DIR until this command ends.
     """
-    from inkdigit_server.collect.app import capture_app
     from inkdigit_server.collect.folder import Folder
     from inkdigit_server.collect.network import interfaces, local_address
+    from inkdigit_server.collect.site import CaptureSite
     from inkdigit_server.http.listener import Listener
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -48,7 +48,7 @@ def collect(root: Path, host: str | None, port: int) -> None:
     host = host or local_address(interfaces())
     shown = local_address(interfaces()) if host in ("0.0.0.0", "::") else host
     folder, secret = Folder(root), secrets.token_urlsafe(16)
-    listener = Listener(capture_app(folder, secret, _report), host, port)
+    listener = Listener(CaptureSite(folder, secret, _report), host, port)
     link = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.port}/{secret}/"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
