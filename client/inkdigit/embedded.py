@@ -13,14 +13,13 @@ from inkdigit_engine.work.items import Answer, Item
 from inkdigit_engine.work.listing import Limits, ModelList
 from inkdigit_engine.work.pool import Pool
 from inkdigit_engine.work.questions import Question
-from inkdigit_engine.work.runners import Task
-from inkdigit_engine.work.shelf import Shelf
+from inkdigit_engine.work.task import Task
 
 
 class Embedded:
     def __init__(self, folder: Path | None, workers: int | None, isolate: bool) -> None:
         try:
-            self._shelf = Shelf(Catalog(folder))
+            self._catalog = Catalog(folder)
         except OSError as error:
             raise UsageError(f"The model folder {folder}: {error.strerror}.") from None
         self.workers = workers or usable_cores()
@@ -28,11 +27,11 @@ class Embedded:
         self._pool = Pool(self.workers, lazy=not isolate)
 
     def models(self) -> ModelList:
-        return self._shelf.load_all(self.workers)
+        return self._catalog.listing(self.workers)
 
     def model_info(self, model: str, lines: bool) -> ModelInfo:
         name, version = name_and_version(model)
-        return check_version(self._shelf.get_or_open(name, lines).info, version)
+        return check_version(self._catalog.open(name, lines).info, version)
 
     def resolve(self, model: str, lines: bool) -> str:
         # A model stays as it was loaded, so its version needs checking only once.
@@ -42,7 +41,7 @@ class Embedded:
     def submit(
         self, model: str, question: Question[Answer], items: Sequence[Item], *, inline: bool = False
     ) -> Future[list[Answer]]:
-        task = Task(self._shelf.get_or_open(model, question.needs_lines), question)
+        task = Task(self._catalog.open(model, question.needs_lines), question)
         return self._pool.submit(task, items, inline=inline)
 
     def close(self) -> None:

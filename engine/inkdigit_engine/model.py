@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from inkdigit_engine.decision import to_logits
 from inkdigit_engine.errors import ModelFileError
-from inkdigit_engine.model_file import parse_graph, read_spec, version_of
+from inkdigit_engine.model_file import info_of, parse_graph, read_spec
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
-from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.session import Session
 
 # onnxruntime keeps the memory of the largest batch that it has seen, so batches are bounded.
@@ -26,14 +25,7 @@ class Model:
         self.content = content
         """The file's bytes, so that worker processes agree whatever becomes of the file."""
         self.spec = spec = read_spec(parse_graph(content))
-        self.info = ModelInfo(
-            name,
-            version_of(content),
-            spec.labels,
-            spec.calibration is not None,
-            spec.description,
-            spec.output.rejects,
-        )
+        self.info = info_of(name, content, spec)
         self._batch_size = max(1, _BATCH_PIXELS // (spec.input.width * spec.input.height))
         self._session = Session(content)
 

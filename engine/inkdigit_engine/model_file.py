@@ -1,6 +1,5 @@
 """The model file: one ONNX graph, with everything else that it needs in its metadata."""
 
-import hashlib
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -9,6 +8,8 @@ from google.protobuf.message import DecodeError, Message
 from msgspec import Meta, Struct
 
 from inkdigit_engine.errors import ModelFileError
+from inkdigit_engine.model_names import version_of as version_of
+from inkdigit_engine.result import ModelInfo
 
 FORMAT_VERSION = 1
 SPEC_KEY = "inkdigit"
@@ -83,10 +84,6 @@ class _Versioned(Struct):
     format: int
 
 
-def version_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
-
-
 def parse_graph(content: bytes) -> onnx.ModelProto:
     """Return the ONNX model in `content`, if it is whole and needs no other file."""
     try:
@@ -112,6 +109,13 @@ def read_spec(graph: onnx.ModelProto) -> ModelSpec:
         return msgspec.json.decode(text, type=ModelSpec)
     except msgspec.DecodeError as error:
         raise ModelFileError(f"its metadata is wrong: {error}.") from None
+
+
+def info_of(name: str, content: bytes, spec: ModelSpec) -> ModelInfo:
+    calibrated = spec.calibration is not None
+    return ModelInfo(
+        name, version_of(content), spec.labels, calibrated, spec.description, spec.output.rejects
+    )
 
 
 def write_spec(graph: onnx.ModelProto, spec: ModelSpec) -> None:

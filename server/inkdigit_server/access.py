@@ -64,6 +64,8 @@ class Access:
 
     def refresh(self) -> None:
         """Read the token file again. If it is unusable, the tokens stay as they were."""
+        if not self._settings.token_file:
+            return
         try:
             digests, self._complaint = _digests(self._settings), ""
         except SettingsError as error:

@@ -55,7 +55,7 @@ def _setting(flag: str, text: str, **details: Any) -> Callable[[Any], Any]:
 )
 @_setting(
     "--image-seconds",
-    "How long one image or page may hold a worker before it fails.",
+    "How long an image may hold a worker before it fails. A file to `read` has ten times this.",
     type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
 )

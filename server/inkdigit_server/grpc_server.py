@@ -1,54 +1,78 @@
-"""Puts the gRPC face, health checking and reflection on a port."""
+"""Puts the gRPC faces, health checking and reflection on a port."""
 
-import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+import psutil
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from inkdigit_proto.transport import KEEPALIVE_MS, MIN_PING_INTERVAL_MS
 from inkdigit_proto.v1 import inkdigit_pb2, inkdigit_pb2_grpc
+from inkdigit_server.access import Access, Tls
 from inkdigit_server.errors import ListenError
+from inkdigit_server.grpc_calls import Calls
+from inkdigit_server.grpc_door import MAX_SLOW_UPLOADS, Door
 from inkdigit_server.grpc_face import GrpcFace
 from inkdigit_server.service import Service
-from inkdigit_server.settings import MAX_OPEN_STREAMS, MAX_QUEUED_REQUESTS
+from inkdigit_server.settings import MAX_OPEN_STREAMS, MAX_QUEUED_REQUESTS, Settings
 
 SERVICE_NAME = inkdigit_pb2.DESCRIPTOR.services_by_name["Inkdigit"].full_name
 
 # Each call in progress holds a thread, started when first needed. The spare ones are what
 # lets refusals, health checks and ListModels through when the queue is full.
-_THREADS = MAX_QUEUED_REQUESTS + MAX_OPEN_STREAMS + 256
+_THREADS = MAX_QUEUED_REQUESTS + MAX_OPEN_STREAMS + MAX_SLOW_UPLOADS + 128
 _FLUSH_SECONDS = 2.0
 
 
 class GrpcServer:
-    def __init__(self, service: Service, host: str, port: int) -> None:
+    def __init__(self, service: Service, access: Access, settings: Settings) -> None:
         self._service = service
+        calls = Calls(service, settings.log_requests)
+        self._door = Door(calls, access)
+        interceptors: list[grpc.ServerInterceptor] = [self._door]
+        if settings.traces:
+            from inkdigit_server.traces import grpc_interceptor
+
+            interceptors.insert(0, grpc_interceptor())
+        most_bytes = service.listing.limits.max_request_bytes
         self._server = grpc.server(
             ThreadPoolExecutor(_THREADS, thread_name_prefix="grpc"),
-            options=server_options(service.listing.limits.max_request_bytes),
+            interceptors=interceptors,
+            options=server_options(most_bytes),
         )
+        inkdigit_pb2_grpc.add_InkdigitServicer_to_server(GrpcFace(calls), self._server)
+        names = [SERVICE_NAME]
         self._health = health.HealthServicer()
-        self._health.set(SERVICE_NAME, health_pb2.HealthCheckResponse.SERVING)
-        inkdigit_pb2_grpc.add_InkdigitServicer_to_server(GrpcFace(service), self._server)
+        for name in names:
+            self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         reflection.enable_server_reflection(
-            [SERVICE_NAME, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
-        self.address = _bind(self._server, host, port)
+        self.address = _bind(self._server, access, settings.grpc_port)
         self._server.start()
+        # gRPC does not say how much of a message has arrived, so the process is weighed. It may
+        # hold a full queue in two copies, HTTP's uploads, and the largest request in five.
+        self._process = psutil.Process()
+        self._most_memory = self._memory() + 3 * settings.queue_mib * 2**20 + 5 * most_bytes
 
-    def stop(self, grace_seconds: float) -> bool:
-        """Stop taking calls, and return whether the accepted ones were finished in time."""
+    def sweep(self) -> None:
+        """Bound what uploads in progress take. Call it a few times a second."""
+        self._door.sweep(short_of_memory=self._memory() > self._most_memory)
+
+    def stop(self, grace_seconds: float) -> None:
+        """Stop taking calls, and return once the accepted ones are finished or out of time."""
         self._health.enter_graceful_shutdown()
         stopped = self._server.stop(grace_seconds + _FLUSH_SECONDS)
-        finished = self._service.drain(grace_seconds)
+        self._service.drain(grace_seconds)
         # Idle streams never end by themselves, so they are cut once the answers have had
         # time to leave.
         stopped.wait(_FLUSH_SECONDS)
         self._server.stop(0)
-        return finished
+
+    def _memory(self) -> int:
+        return self._process.memory_info().rss
 
 
 def server_options(max_request_bytes: int) -> list[tuple[str, int]]:
@@ -62,17 +86,22 @@ def server_options(max_request_bytes: int) -> list[tuple[str, int]]:
     ]
 
 
-def _bind(server: grpc.Server, host: str, port: int) -> str:
+def _bind(server: grpc.Server, access: Access, port: int) -> str:
+    address = access.address(port)
     try:
-        # One address: given a name with two, gRPC is content if either of them is free.
-        family, *_, (ip, *_) = min(socket.getaddrinfo(host.strip("[]"), port))
-    except (OSError, UnicodeError) as error:
-        raise ListenError(f"Can't listen on {host}: {error}. Check --host.") from None
-    ip = f"[{ip}]" if family == socket.AF_INET6 else ip
-    try:
-        return f"{ip}:{server.add_insecure_port(f'{ip}:{port}')}"
+        if access.tls:
+            return access.address(server.add_secure_port(address, _credentials(access.tls)))
+        return access.address(server.add_insecure_port(address))
     except RuntimeError:
         raise ListenError(
-            f"Can't listen on {ip}:{port}: it is in use, or not ours to take. "
+            f"Can't listen on {address}: it is in use, or not ours to take. "
             "Stop the other server, or change --grpc-port or --host."
         ) from None
+
+
+def _credentials(tls: Tls) -> grpc.ServerCredentials:
+    return grpc.ssl_server_credentials(
+        [(tls.key.read_bytes(), tls.cert.read_bytes())],
+        tls.client_ca.read_bytes() if tls.client_ca else None,
+        require_client_auth=tls.client_ca is not None,
+    )

@@ -4,44 +4,79 @@ import gc
 import logging
 import signal
 import time
-from contextlib import closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from importlib import import_module
 
+from inkdigit_server import logs
 from inkdigit_server.access import Access
-from inkdigit_server.grpc_server import GrpcServer
 from inkdigit_server.service import Service
 from inkdigit_server.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Short, since a signal that lands on another thread does not end a wait.
+_NAP_SECONDS = 0.25
 
 
 def run(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the accepted work."""
-    logging.basicConfig(
-        level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s", force=True
-    )
-    access, grace_seconds = Access(settings), settings.grace
-    with closing(Service(settings)) as service:
+    logs.configure(settings.log_format)
+    access = Access(settings)
+    if settings.traces:
+        from inkdigit_server import traces
+
+        traces.start()
+    with ThreadPoolExecutor(1) as aside:
+        # The faces are imported while the workers start.
+        aside.submit(_import_faces, settings.http)
+        service = Service(settings)
+    with closing(service):
+        _log_start(service, access)
+        _serve(service, access, settings)
+    log.info("Stopped.")
+
+
+def _import_faces(http: bool) -> None:
+    import_module("inkdigit_server.grpc_server")
+    if http:
+        import_module("inkdigit_server.http.server")
+
+
+def _log_start(service: Service, access: Access) -> None:
+    listing = service.listing
+    names = ", ".join(info.name for info in listing.models)
+    log.info("Models: %s. Default: %s. Workers: %d.", names, listing.default, listing.workers)
+    if access.needs_token and not (access.tls or access.loopback):
+        log.warning("Tokens and images travel unencrypted. Give --tls-cert, or put TLS in front.")
+
+
+def _serve(service: Service, access: Access, settings: Settings) -> None:
+    from inkdigit_server.grpc_server import GrpcServer
+
+    # Leaving the block stops the faces side by side, so that the grace is spent only once.
+    with ThreadPoolExecutor() as stopping, ExitStack() as faces:
+        grpc_server = GrpcServer(service, access, settings)
+        faces.callback(stopping.submit, grpc_server.stop, settings.grace)
+        if settings.http:
+            from inkdigit_server.http.server import HttpServer
+
+            http_server = HttpServer(service, access, settings)
+            faces.callback(stopping.submit, http_server.stop, settings.grace)
+            log.info("Listening for HTTP on %s", http_server.url)
         gc.freeze()
-        names = ", ".join(info.name for info in service.listing.models)
-        log.info(
-            "Models: %s. Default: %s. Workers: %d.",
-            names,
-            service.listing.default,
-            settings.workers,
-        )
-        server = GrpcServer(service, access.ip, settings.grpc_port)
         with suppress(KeyboardInterrupt):
             for number in _STOP_SIGNALS:
                 signal.signal(number, signal.default_int_handler)
-            log.info("Listening for gRPC on %s", server.address)
+            log.info("Listening for gRPC on %s", grpc_server.address)
             while True:
-                # In short naps: a signal that lands on another thread does not end a wait.
-                time.sleep(0.2)
+                time.sleep(_NAP_SECONDS)
+                grpc_server.sweep()
+                access.refresh()
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         log.info("Stopping: finishing the accepted requests. Ctrl-C stops at once.")
-        if not server.stop(grace_seconds):
-            log.warning("Gave up on the requests unfinished after %g seconds.", grace_seconds)
-    log.info("Stopped.")
+        faces.close()
+        if not service.drain(settings.grace):
+            log.warning("Gave up on the requests unfinished after %g seconds.", settings.grace)

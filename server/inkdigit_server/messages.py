@@ -12,8 +12,7 @@ from inkdigit_engine.work.listing import ModelList
 from inkdigit_engine.work.questions import Classify, Explain, Question, Read
 from inkdigit_proto.structs import to_fields
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
-from inkdigit_server.errors import InvalidRequestError, RequestTooLargeError
-from inkdigit_server.settings import MAX_EXPLAINED_IMAGES
+from inkdigit_server.errors import InvalidRequestError
 
 Response = TypeVar("Response")
 
@@ -76,14 +75,6 @@ def _classify_response(results: Sequence[Result], ids: Sequence[str]) -> pb.Clas
     return response
 
 
-def _explain_question(request: pb.ExplainRequest) -> Explain:
-    if len(request.images) > MAX_EXPLAINED_IMAGES:
-        raise RequestTooLargeError(
-            f"Explain takes at most {MAX_EXPLAINED_IMAGES} images a request. Split the request."
-        )
-    return Explain()
-
-
 def _explain_response(answers: Sequence[Explanation], ids: Sequence[str]) -> pb.ExplainResponse:
     named = (
         replace(answer, result=replace(answer.result, id=id_))
@@ -104,4 +95,4 @@ def list_models_response(listing: ModelList) -> pb.ListModelsResponse:
 
 CLASSIFY = Call(_classify_question, _classify_response)
 READ = Call(_read_question, lambda answers, ids: pb.ReadResponse(results=_results(answers, ids)))
-EXPLAIN = Call(_explain_question, _explain_response)
+EXPLAIN = Call(lambda _: Explain(), _explain_response)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from inkdigit_engine.limits import MAX_IMAGE_SECONDS
 from inkdigit_proto.transport import DEFAULT_PORT
 
 MAX_QUEUED_REQUESTS = 512
@@ -22,8 +23,8 @@ class Settings:
     models: Path | None = None
     default_model: str | None = None
     workers: int = 1
-    queue_mib: int = 512
-    image_seconds: float = 60.0
+    queue_mib: int = 256
+    image_seconds: float = MAX_IMAGE_SECONDS
     grace: float = 25.0
     """Within the 30 seconds that Kubernetes allows between SIGTERM and SIGKILL."""
     tls_cert: Path | None = None

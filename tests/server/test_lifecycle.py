@@ -17,7 +17,7 @@ def stub_for(server):
 
 
 def failed_start(*arguments):
-    command = [*SERVE, "--workers", "1", *map(str, arguments)]
+    command = [*SERVE, "--workers", "1", "--http-port", "0", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
 
 

@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from inkdigit_engine.work.items import BATCH_BYTES, BATCH_IMAGES, Item, size_of
-from inkdigit_engine.work.runners import Task
+from inkdigit_engine.work.task import Task
+
+_SLOW_BYTES = BATCH_BYTES // 4
 
 
 class Job:
@@ -18,6 +20,8 @@ class Job:
         """The most images in a batch of this task."""
         self.future: Future[list[Any]] = Future()
         self.taken = 0
+        self.slow = most < BATCH_IMAGES or (bool(items) and size_of(items[0]) > _SLOW_BYTES)
+        """Whether even one of its images holds a worker for milliseconds."""
         self._answered = 0
         self._parts: dict[int, list[Any]] = {}
 
@@ -32,6 +36,8 @@ class Job:
         with suppress(InvalidStateError):
             if error:
                 self.future.set_exception(error)
+            elif len(self._parts) == 1:
+                self.future.set_result(self._parts[0])
             else:
                 parts = sorted(self._parts.items())
                 self.future.set_result([result for _, part in parts for result in part])
@@ -47,14 +53,17 @@ Waiting: TypeAlias = dict[Future[list[Any]], Job]
 """The jobs with images not yet begun, oldest first."""
 
 
-def take_batch(waiting: Waiting) -> list[Piece]:
+def take_batch(waiting: Waiting, quick_first: bool = False) -> list[Piece]:
     """Take up to one batch from the oldest jobs. It never waits for a batch to fill.
 
     A job with images left goes to the back, so that a large one can't starve the others.
     """
     batch: list[Piece] = []
     count = size = 0
-    for job in list(waiting.values()):
+    jobs = list(waiting.values())
+    if quick_first:
+        jobs = [job for job in jobs if not job.slow] or jobs
+    for job in jobs:
         if batch and job.task != batch[0].job.task:
             continue
         start = job.taken
@@ -68,4 +77,6 @@ def take_batch(waiting: Waiting) -> list[Piece]:
             del waiting[job.future]
             if job.taken < len(job.items):
                 waiting[job.future] = job
+        if count == batch[0].job.most or size >= BATCH_BYTES:
+            break
     return batch

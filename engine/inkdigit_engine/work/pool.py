@@ -3,14 +3,16 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeAlias
 
+from inkdigit_engine.limits import MAX_IMAGE_SECONDS
 from inkdigit_engine.result import Cause, Failure
 from inkdigit_engine.work.batching import Job, Piece, Waiting, take_batch
 from inkdigit_engine.work.items import Answer, Item
-from inkdigit_engine.work.runners import Crash, InProcess, Task, Worker, WorkerError
+from inkdigit_engine.work.runners import Crash, Hang, InProcess, Worker, WorkerError
+from inkdigit_engine.work.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -28,18 +30,28 @@ class Pool:
     first worker is ready. Any other waits for its workers, and reads no image itself.
     """
 
-    def __init__(self, workers: int, *, lazy: bool = False) -> None:
-        self._workers = [Worker() for _ in range(workers)]
+    def __init__(
+        self,
+        workers: int,
+        *,
+        lazy: bool = False,
+        seconds: float = MAX_IMAGE_SECONDS,
+        on_batch: Callable[[int, float], None] | None = None,
+    ) -> None:
+        """`on_batch` is told how many images each batch had, and how many seconds it took."""
+        self.workers = [Worker(seconds) for _ in range(workers)]
+        self._on_batch = on_batch
+        self._slow_went_last = False
         self._threads = ThreadPoolExecutor(workers + 1, thread_name_prefix="inkdigit")
         self._lock = threading.Lock()
         self._waiting: Waiting = {}
         self._closed = False
         self._local = InProcess() if lazy else None
         self._local_seconds = 0.0
-        self._idle: list[Runner] = [self._local] if self._local else [*self._workers]
-        self._unstarted = self._workers if lazy else []
+        self._idle: list[Runner] = [self._local] if self._local else [*self.workers]
+        self._unstarted = self.workers if lazy else []
         try:
-            list(self._threads.map(Worker.start, [] if lazy else self._workers))
+            list(self._threads.map(Worker.start, [] if lazy else self.workers))
         except BaseException:
             self.close()
             raise
@@ -63,7 +75,7 @@ class Pool:
                 return job.future
             self._waiting[job.future] = job
             if inline and self._idle:
-                runner, batch = self._idle.pop(), take_batch(self._waiting)
+                runner, batch = self._idle.pop(), self._take()
             self._dispatch()
         job.future.add_done_callback(self._forget)
         if runner:
@@ -82,17 +94,25 @@ class Pool:
             waiting, self._waiting = self._waiting, {}
         for future in waiting:
             future.cancel()
-        for worker in self._workers:
+        for worker in self.workers:
             worker.close()
         self._threads.shutdown()
 
     def _forget(self, future: Future[list[Any]]) -> None:
-        with self._lock:
-            self._waiting.pop(future, None)
+        # Looked up without the lock first: a job that ran has long left the queue.
+        if future in self._waiting:
+            with self._lock:
+                self._waiting.pop(future, None)
+
+    def _take(self) -> list[Piece]:
+        """Quick jobs wait for one batch of photos or pages, however many are ahead of them."""
+        batch = take_batch(self._waiting, quick_first=self._slow_went_last)
+        self._slow_went_last = bool(batch) and batch[0].job.slow
+        return batch
 
     def _dispatch(self) -> None:
         while self._idle and self._waiting:
-            self._threads.submit(self._work, self._idle.pop(), take_batch(self._waiting))
+            self._threads.submit(self._work, self._idle.pop(), self._take())
         if self._unstarted and self._waiting and self._local_seconds > _WORTH_WORKERS_SECONDS:
             for worker in self._unstarted:
                 self._threads.submit(self._enlist, worker)
@@ -123,7 +143,7 @@ class Pool:
             self._run(runner, batch)
             with self._lock:
                 self._dispatch()
-                batch = take_batch(self._waiting) if self._in_service(runner) else []
+                batch = self._take() if self._in_service(runner) else []
                 if not batch:
                     self._release(runner)
 
@@ -141,27 +161,42 @@ class Pool:
             if not isinstance(error, Exception):
                 raise
             return
+        seconds = time.perf_counter() - began
         if runner is self._local:
-            self._local_seconds += time.perf_counter() - began
-        offset = 0
-        for job, start, part in batch:
-            with self._lock:
-                complete = job.record(start, results[offset : offset + len(part)])
-            if complete:
-                job.finish()
-            offset += len(part)
+            self._local_seconds += seconds
+        if self._on_batch:
+            self._on_batch(len(items), seconds)
+        offset, complete = 0, []
+        with self._lock:
+            for job, start, part in batch:
+                if job.record(start, results[offset : offset + len(part)]):
+                    complete.append(job)
+                offset += len(part)
+        for job in complete:
+            job.finish()
 
 
 def _run_guarded(runner: Runner, task: Task[Answer], items: list[Item]) -> list[Answer]:
     """After a crash, try each image alone: only one that crashes a second time fails."""
     try:
         return runner.run(task, items)
-    except Crash:
+    except Crash as crash:
+        if isinstance(crash, Hang) and len(items) == 1:
+            return [task.failed(_too_slow(crash))]
         return [_run_alone(runner, task, item) for item in items]
 
 
 def _run_alone(runner: Runner, task: Task[Answer], item: Item) -> Answer:
     try:
         return runner.run(task, [item])[0]
+    except Hang as hang:
+        return task.failed(_too_slow(hang))
     except Crash:
         return task.failed(_CRASHED)
+
+
+def _too_slow(hang: Hang) -> Failure:
+    return Failure(
+        Cause.UNREADABLE,
+        f"Reading this file took over {hang}. Save it again as PNG or JPEG, a page to a file.",
+    )

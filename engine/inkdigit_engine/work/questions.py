@@ -24,6 +24,8 @@ class Question(Struct, Generic[Answer], frozen=True, tag=True):
     needs_lines: ClassVar[bool] = False
     """Whether the model comes with its line model."""
     batch_images: ClassVar[int] = BATCH_IMAGES
+    patience: ClassVar[int] = 1
+    """How many times the usual time limit a file may take."""
 
     def answer(self, model: "Reader", images: list[bytes]) -> list[Answer]:
         """Return an answer for each image, in order. A bad image costs the others nothing."""
@@ -50,6 +52,8 @@ class Read(Question[Reading], frozen=True):
     needs_lines = True
     # An image takes milliseconds here, so a few already hide the cost of a call.
     batch_images = 16
+    # A file may have hundreds of pages.
+    patience = 10
 
     options: ReadOptions = ReadOptions()
 

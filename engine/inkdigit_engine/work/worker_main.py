@@ -16,6 +16,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     silence_decoders()
+    gc.disable()
     threading.Thread(target=_die_with_parent, args=[os.getppid()], daemon=True).start()
     with (
         suppress(EOFError, BrokenPipeError),
@@ -33,26 +34,34 @@ def _serve(orders: IO[bytes], replies: IO[bytes]) -> None:
     from inkdigit_engine.classifier import Classifier
     from inkdigit_engine.reading.line_model import LineModel
     from inkdigit_engine.reading.reader import Reader
-    from inkdigit_engine.work.runners import ModelFile, Order, Task, receive, send
+    from inkdigit_engine.work.inspection import inspect
+    from inkdigit_engine.work.orders import Inspect, Order, receive, send
+    from inkdigit_engine.work.task import Task
 
-    decoder = msgspec.msgpack.Decoder(Order)
-    models: dict[str, Any] = {}
+    decoder = msgspec.msgpack.Decoder(Order | Inspect)
+    slots: dict[int, Any] = {}
 
-    def load(file: ModelFile, kind: type[Classifier | LineModel]) -> Any:
-        if file.content is not None:
-            models[file.name] = kind(file.content, file.name)
-        return models[file.name]
-
-    def answer(order: Order) -> bytes:
-        lines = load(order.lines, LineModel) if order.lines else None
-        task: Task[Any] = Task(Reader(load(order.characters, Classifier), lines), order.question)
-        return msgspec.msgpack.encode(task.run(order.items))
+    def answer(order: Order | Inspect) -> Any:
+        if isinstance(order, Inspect):
+            return inspect(order.file, order.trial)
+        if order.keep is not None:
+            for slot in slots.keys() - order.keep:
+                del slots[slot]
+        for slot, file in order.load.items():
+            kind = LineModel if slot == order.lines else Classifier
+            slots[slot] = kind(file.content, file.name)
+        reader = Reader(
+            slots[order.characters], None if order.lines is None else slots[order.lines]
+        )
+        task: Task[Any] = Task(reader, order.question)
+        return task.run(order.items)
 
     # The libraries' objects live for good, and need not be searched for garbage.
     gc.freeze()
+    gc.enable()
     send(replies, receive(orders))
     while True:
-        send(replies, answer(decoder.decode(receive(orders))))
+        send(replies, msgspec.msgpack.encode(answer(decoder.decode(receive(orders)))))
 
 
 def _die_with_parent(parent: int) -> None:

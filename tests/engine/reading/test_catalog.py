@@ -14,7 +14,7 @@ def test_line_model_is_paired_by_name(tmp_path):
     mine, alone = catalog.reader("mine"), catalog.reader("alone")
     assert (mine.lines.info.name, alone.lines) == ("mine-lines", None)
     assert mine.info.version != alone.info.version
-    assert Catalog().reader_or_open(tmp_path / "mine.onnx").info == mine.info
+    assert Catalog().open(tmp_path / "mine.onnx", lines=True).info == mine.info
 
 
 def test_classifying_with_a_line_model_says_what_to_do():

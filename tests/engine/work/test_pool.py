@@ -10,7 +10,8 @@ from inkdigit_engine.reading.reader import Reader
 from inkdigit_engine.result import Cause
 from inkdigit_engine.work.pool import Pool
 from inkdigit_engine.work.questions import Classify
-from inkdigit_engine.work.runners import Task, WorkerError
+from inkdigit_engine.work.runners import WorkerError
+from inkdigit_engine.work.task import Task
 from tests.drawing import draw_digit, encode
 from tests.serving import linux_only, relabelled_model
 from tests.traps import CRASH, Traps
