@@ -58,7 +58,9 @@ def _classified(result: Result, path: str) -> Classified:
 
 
 def _explained(explanation: Explanation, path: str) -> Explained:
-    return Explained(**asdict(explanation) | {"result": _classified(explanation.result, path)})
+    fields = asdict(explanation)
+    fields["result"] = _classified(explanation.result, path)
+    return Explained(**fields)
 
 
 def _json_reply(record: Callable[[Any, str], Any]) -> Reply:

@@ -33,21 +33,20 @@ class ModelReady(Struct):
 
 
 def routes(service: Service) -> list[Route]:
-    def of_server(
-        method: str, path: str, value: Callable[[], Any], *rest: Any, public: bool = False
-    ) -> Route:
-        return Route(method, ROOT + path, lambda _: json_response(value()), *rest, public=public)
+    def of_server(method: str, path: str, value: Callable[[], Any], *rest: Any) -> Route:
+        return Route(method, ROOT + path, lambda _: json_response(value()), *rest)
 
     def of_model(method: str, end: str, answer: Callable[..., Step], *rest: Any) -> list[Route]:
         paths = (f"{ROOT}/models/{{name}}{part}{end}" for part in ("", "/versions/{version}"))
         return [Route(method, path, partial(answer, service), *rest) for path in paths]
 
     index = partial(models.repository_index, service)
+    probes = [
+        of_server("GET", "/health/live", lambda: Live(True), "Liveness", Live),
+        of_server("GET", "/health/ready", partial(_ready, service), "Readiness", Ready),
+    ]
     return [
-        of_server("GET", "/health/live", lambda: Live(True), "Liveness", Live, public=True),
-        of_server(
-            "GET", "/health/ready", partial(_ready, service), "Readiness", Ready, public=True
-        ),
+        *(probe._replace(public=True) for probe in probes),
         of_server("GET", "", models.server_metadata, "Describe the server", models.ServerMetadata),
         of_server("POST", "/repository/index", index, "List the models", list[models.IndexEntry]),
         *of_model("GET", "", _metadata, "Describe a model", models.ModelMetadata),

@@ -2,7 +2,7 @@
 
 import binascii
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -19,6 +19,9 @@ _BINARY_HEADERS = b"content-type: application/octet-stream\r\n" + HEADER_LENGTH 
 _SPARE_MARKS = 1000
 
 
+Parameters: TypeAlias = dict[str, Any] | None
+
+
 class Base64(Struct):
     b64: str
 
@@ -29,20 +32,20 @@ class InputTensor(Struct):
     name: str
     datatype: str
     shape: list[int]
-    parameters: dict[str, Any] = {}
+    parameters: Parameters = None
     data: list[str | Base64 | tuple[str | Base64]] = []
 
 
 class RequestedOutput(Struct):
     name: str
-    parameters: dict[str, Any] = {}
+    parameters: Parameters = None
 
 
 class InferRequest(Struct):
     inputs: list[InputTensor]
-    id: str = ""
-    parameters: dict[str, Any] = {}
-    outputs: list[RequestedOutput] = []
+    id: str | None = None
+    parameters: Parameters = None
+    outputs: list[RequestedOutput] | None = None
 
 
 class OutputTensor(Struct, omit_defaults=True):
@@ -79,18 +82,22 @@ def parse(service: Service, header_length: bytes | None, body: bytes) -> Inferen
     request = _decoded(body[:end], service.listing.limits.max_request_images)
     tensor = tensors.checked_input(service, request.inputs)
     count = tensor.shape[0]
-    if tensor.parameters.get("binary_data_size", 0) != len(body) - end:
+    if _parameter(tensor, "binary_data_size", 0) != len(body) - end:
         raise InvalidRequestError("`binary_data_size` is not the number of bytes after the JSON.")
     if end < len(body):
         images = tensors.unpacked(body, count, end)
     else:
         tensors.check_elements(len(tensor.data), count)
         images = list(map(_image, tensor.data))
-    default = bool(request.parameters.get("binary_data_output"))
-    binary = dict.fromkeys(tensors.output_names(request.outputs), default)
-    for output in request.outputs:
-        binary[output.name] = bool(output.parameters.get("binary_data", default))
-    return Inference(images, tensor.shape, request.id, binary)
+    default = bool(_parameter(request, "binary_data_output", False))
+    binary = dict.fromkeys(tensors.output_names(request.outputs or ()), default)
+    for output in request.outputs or ():
+        binary[output.name] = bool(_parameter(output, "binary_data", default))
+    return Inference(images, tensor.shape, request.id or "", binary)
+
+
+def _parameter(owner: Any, name: str, default: object) -> object:
+    return (owner.parameters or {}).get(name, default)
 
 
 def _json_end(header_length: bytes, body: bytes) -> int:

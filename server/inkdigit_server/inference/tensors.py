@@ -64,7 +64,7 @@ def output_names(requested: Sequence[Any]) -> list[str]:
 
 def _check_parameters(tensor: Any) -> None:
     for name in _UNSUPPORTED:
-        if name in tensor.parameters:
+        if name in (tensor.parameters or ()):
             raise InvalidRequestError(f"The parameter {name!r} is not supported. Leave it out.")
 
 
