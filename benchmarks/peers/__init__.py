@@ -1,0 +1,1 @@
+"""Times inkdigit beside Triton and mosec. Run it with `python -m benchmarks.peers`."""
