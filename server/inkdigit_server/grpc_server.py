@@ -14,6 +14,7 @@ from inkdigit_server.errors import ListenError
 from inkdigit_server.grpc_calls import Calls
 from inkdigit_server.grpc_door import MAX_SLOW_UPLOADS, Door
 from inkdigit_server.grpc_face import GrpcFace
+from inkdigit_server.inference.grpc_face import add_to_server
 from inkdigit_server.service import Service
 from inkdigit_server.settings import MAX_OPEN_STREAMS, MAX_QUEUED_REQUESTS, Settings
 
@@ -42,13 +43,13 @@ class GrpcServer:
             options=server_options(most_bytes),
         )
         inkdigit_pb2_grpc.add_InkdigitServicer_to_server(GrpcFace(calls), self._server)
-        names = [SERVICE_NAME]
+        inference_name = add_to_server(calls, self._server)
         self._health = health.HealthServicer()
-        for name in names:
+        for name in (SERVICE_NAME, inference_name):
             self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         reflection.enable_server_reflection(
-            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+            [SERVICE_NAME, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
         self.address = _bind(self._server, access, settings.grpc_port)
         self._server.start()
