@@ -9,6 +9,8 @@ from inkdigit_engine.reading.marks import Mark, is_character, typical_height
 # Shares of the pen's strength, and of the paper's shade.
 _FAINT = 0.36
 _DIM = 0.7
+CLEAR = 11
+"""Marks this many times stronger than the grain around them are on plain paper."""
 
 
 class Pen(Struct, frozen=True):
@@ -19,13 +21,19 @@ class Pen(Struct, frozen=True):
 
     def may_have_made(self, mark: Mark) -> bool:
         # Ink keeps its contrast in a shadow. What is both dim and weak is on the table.
-        return mark.peak >= 0.5 * self.peak or mark.paper >= _DIM * self.paper
+        strong = mark.peak >= min(0.5 * self.peak, 0.6 * CLEAR * mark.noise)
+        return strong or mark.paper >= _DIM * self.paper
+
+    def outshines(self, marks: list[Mark]) -> bool:
+        """Return whether the marks are both weaker than it, and on a darker ground."""
+        weaker = median(mark.peak for mark in marks) < 0.7 * self.peak
+        return weaker and median(mark.paper for mark in marks) < 0.85 * self.paper
 
     def doubts(self, marks: list[Mark]) -> bool:
-        return (
-            median(mark.peak for mark in marks) < _FAINT * self.peak
-            or median(mark.paper for mark in marks) < _DIM * self.paper
-        )
+        if median(mark.peak for mark in marks) < _FAINT * self.peak:
+            return True
+        dim = median(mark.paper for mark in marks) < _DIM * self.paper
+        return dim and clarity(marks) < 0.75 * CLEAR
 
 
 def clarity(marks: list[Mark]) -> float:
@@ -36,11 +44,16 @@ def clarity(marks: list[Mark]) -> float:
 def may_be_texture(marks: list[Mark], size: float) -> bool:
     """Return whether the marks are hardly clearer than the grain, or mostly blots and streaks."""
     shapeless = sum(
-        (mark.area > 0.6 * mark.width * mark.height and mark.width > 0.5 * mark.height)
+        (mark.area > _solid(mark) * mark.width * mark.height and mark.width > 0.5 * mark.height)
         or (mark.width > 4 * mark.height and mark.height < 0.4 * size)
         for mark in marks
     )
     return 2 * shapeless > len(marks) or clarity(marks) < 5.5
+
+
+def _solid(mark: Mark) -> float:
+    # Bold print and a marker's 0 fill most of their box too, but they are clear.
+    return 0.85 if mark.peak > 1.5 * CLEAR * mark.noise else 0.6
 
 
 def pen_of(marks: list[Mark], size: float) -> Pen:

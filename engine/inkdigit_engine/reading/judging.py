@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.spelling import OTHER, SIGNS, Spelling
+from inkdigit_engine.reading.words import is_word
 from inkdigit_engine.reading.writing import Writing
 from inkdigit_engine.reading_result import Character, Digits, Number, PageReading, Row
 from inkdigit_engine.result import Box, Status
@@ -19,7 +20,7 @@ def number_of(
     dirt = span.doubtful and not _is_faint_number(span, spelling)
     if dirt and len(span.glyphs) < 3:
         return None
-    if dirt or count <= others:
+    if dirt or is_word(span, spelling):
         return Number(Status.REJECTED, 0.0, "", "", enclosing(map(writing.box, span.glyphs)))
 
     characters = [

@@ -1,7 +1,9 @@
 """Reads a span with a line model, with a second opinion on the characters that stand apart."""
 
 import math
+from heapq import nlargest
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 from msgspec import Struct
@@ -12,6 +14,7 @@ from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.preprocessing.line import column_of, line_tile
 from inkdigit_engine.reading.ctc import Guess, likeliest
 from inkdigit_engine.reading.fusion import Verdict, reweighed, verdicts_on
+from inkdigit_engine.reading.grammar import plausibility
 from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.line_model import LineModel
 from inkdigit_engine.reading.marks import Mark, is_character
@@ -22,8 +25,10 @@ from inkdigit_engine.reading_result import Digits
 
 # Among digits, a doubtful shape is far likelier to be a digit than a letter.
 _OTHER_AMONG_DIGITS = 0.02
-_OTHER_ALONE = 0.4
+# By the length of the text. A lone 0 that is rejected as an O is a mark lost without a trace.
+_OTHER_IF_SHORT = {1: 0.05, 2: 0.4}
 _BEYOND_DOUBT = 0.99
+_TEXTS = 16
 
 
 class _Part(Struct, frozen=True):
@@ -105,13 +110,26 @@ def _in_context(parts: list[_Part]) -> list[Guess]:
     """Return each part's best guess, given what the others are."""
     text = "".join(part.guesses[0].text for part in parts)
     if OTHER not in text:
-        return [part.guesses[0] for part in parts]
+        return [part.guesses[0] for part in parts] if plausibility(text) == 1 else _usual(parts)
     others, digits = text.count(OTHER), sum(map(is_digit, text))
-    odds = _OTHER_AMONG_DIGITS if digits > others else _OTHER_ALONE if len(text) <= 2 else 1
+    odds = _OTHER_AMONG_DIGITS if digits > others else _OTHER_IF_SHORT.get(len(text), 1)
     return [
         max(part.guesses, key=lambda guess: guess.probability * odds ** guess.text.count(OTHER))
         for part in parts
     ]
+
+
+def _usual(parts: list[_Part]) -> list[Guess]:
+    """Return the guesses that are likeliest once it is weighed in how numbers are written."""
+    texts: list[tuple[float, str, list[Guess]]] = [(1.0, "", [])]
+    for part in parts:
+        longer = [
+            (chance * guess.probability, text + guess.text, [*chosen, guess])
+            for chance, text, chosen in texts
+            for guess in part.guesses
+        ]
+        texts = nlargest(_TEXTS, longer, key=itemgetter(0))
+    return max(texts, key=lambda entry: entry[0] * plausibility(entry[1]))[2]
 
 
 def _fitting(parts: list[_Part], digits: Digits) -> list[Guess] | None:

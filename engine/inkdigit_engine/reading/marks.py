@@ -9,6 +9,7 @@ from cv2.typing import MatLike
 from msgspec import Struct
 
 from inkdigit_engine.ink.masks import square
+from inkdigit_engine.reading.wood import wood_level
 
 LEAST_HEIGHT = 7
 """In pixels. Nothing smaller can be read."""
@@ -116,6 +117,8 @@ def darkness_of(grey: MatLike, cropped: bool = False) -> Darkness:
             paper, 0.7 * shades.item(shades.size * 9 // 10), 255, cv2.THRESH_BINARY_INV
         )[1]
         noise = cv2.add(noise, cv2.bitwise_and(grain, dim))
+        if (wood := wood_level(smooth, paper)) is not None:
+            noise = cv2.max(noise, wood)
     return Darkness(sharp, strength, noise, paper)
 
 

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from msgspec.structs import replace
-
 from inkdigit_engine.page import Page
+from inkdigit_engine.reading.checks import checked
+from inkdigit_engine.reading.grouping import fitted, grouped
 from inkdigit_engine.reading.judging import number_of, row_of, summary
 from inkdigit_engine.reading.layout import Span, find_spans
 from inkdigit_engine.reading.marks import Mark
-from inkdigit_engine.reading.spelling import Spelling, is_digit
+from inkdigit_engine.reading.spelling import Spelling
 from inkdigit_engine.reading.turning import upright
 from inkdigit_engine.reading.view import View
+from inkdigit_engine.reading.words import apart_from_words
 from inkdigit_engine.reading.writing import Writing, find_writing
 from inkdigit_engine.reading_result import Digits, Field, PageReading, ReadOptions, Region, Row
 from inkdigit_engine.result import Box
@@ -48,52 +49,18 @@ def _rows(
 ) -> list[Row]:
     found = find_spans(writing, partial(_is_inside, writing, box) if box else None)
     alone = box is None and sum(map(len, found)) == 1
+
+    def read(span: Span, count: Digits | None = None) -> Spelling:
+        return checked(writing, span, spell(writing, span, alone, count))
+
     rows = []
     for spans in found:
-        spelt = [(span, spell(writing, span, alone, None)) for span in spans]
-        if digits is not None:
-            spelt = _fitted(spelt, digits, lambda span, count: spell(writing, span, alone, count))
+        spelt = [part for span in spans for part in apart_from_words(span, read(span), read)]
+        spelt = grouped(spelt if digits is None else fitted(spelt, digits, read))
         numbers = [number_of(writing, span, spelling, digits) for span, spelling in spelt]
         if any(numbers):
             rows.append(row_of([number for number in numbers if number], name))
     return rows
-
-
-def _fitted(
-    spelt: list[tuple[Span, Spelling]],
-    digits: Digits,
-    spell: Callable[[Span, Digits | None], Spelling],
-) -> list[tuple[Span, Spelling]]:
-    """Join, part and read again the numbers of a row that have too few digits or too many."""
-    least, most = digits
-    fitted = []
-    waiting = spelt[::-1]
-    while waiting:
-        span, spelling = waiting.pop()
-        count, glyphs = spelling.digits, span.glyphs
-        if 0 < count < least and waiting and 0 < waiting[-1][1].digits <= most - count:
-            whole = replace(span, glyphs=glyphs + waiting.pop()[0].glyphs)
-            waiting.append((whole, spell(whole, None)))
-        elif count > most and count >= 2 * least and (cut := _cut(span, spelling, digits)):
-            parts = [replace(span, glyphs=part) for part in (glyphs[cut:], glyphs[:cut])]
-            waiting += [(part, spell(part, None)) for part in parts]
-        elif count and not least <= count <= most:
-            fitted.append((span, spell(span, digits)))
-        else:
-            fitted.append((span, spelling))
-    return fitted
-
-
-def _cut(span: Span, spelling: Spelling, digits: Digits) -> int | None:
-    """Return the glyph after the widest real gap that leaves enough digits on both sides."""
-    places = [letter.mark.x for letter in spelling.letters if is_digit(letter.text)]
-    gaps = {
-        index: gap
-        for index, glyph in enumerate(span.glyphs[1:], 1)
-        if (gap := glyph.gap(span.glyphs[index - 1])) > 0.5 * span.size
-        and digits[0] <= sum(x < glyph.left for x in places) <= len(places) - digits[0]
-    }
-    return max(gaps, key=gaps.__getitem__, default=None)
 
 
 def _box_of(region: Region, width: int, height: int) -> Box:

@@ -8,7 +8,7 @@ from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.decode import ImageSource
 from inkdigit_engine.decode.pipeline import decode_pages
 from inkdigit_engine.errors import ImageError
-from inkdigit_engine.model_file import version_of
+from inkdigit_engine.model_names import paired
 from inkdigit_engine.page import Page
 from inkdigit_engine.reading.glyphs import spell_apart
 from inkdigit_engine.reading.judging import summary
@@ -30,10 +30,7 @@ class Reader:
 
     def __init__(self, characters: Classifier, lines: LineModel | None = None) -> None:
         self.characters, self.lines = characters, lines
-        self.info = characters.info
-        if lines is not None:
-            both = version_of((characters.info.version + lines.info.version).encode())
-            self.info = replace(characters.info, version=both)
+        self.info = paired(characters.info, lines.info) if lines else characters.info
 
     def read(
         self,

@@ -63,6 +63,13 @@ def remove_ruling(strength: MatLike, noise: MatLike, size: float, longest: float
     return Ruling(rest, cv2.bitwise_and(above(down, 0), gone))
 
 
+def beyond_lines(strength: MatLike, size: float) -> MatLike:
+    """Return what stands out from all long lines, including those too faint to need removing."""
+    across = _runs(cv2.dilate(strength, _bar(3, 1)), _bar(1, 1.3 * size))
+    down = _runs(cv2.dilate(strength, _bar(1, 3)), _bar(1.3 * size, 1))
+    return cv2.addWeighted(strength, 1, cv2.max(across, down), -1.3, 0)
+
+
 def _either(one: MatLike | None, other: MatLike | None) -> MatLike | None:
     return other if one is None else one if other is None else cv2.max(one, other)
 
@@ -98,7 +105,8 @@ def _lines(strength: MatLike, noise: MatLike, size: float, length: float) -> Mat
 
 def _frames(strength: MatLike, noise: MatLike) -> MatLike | None:
     """Return the strength of the lines around exact rectangles, however small."""
-    edge = cv2.max(noise, cv2.convertScaleAbs(cv2.dilate(strength, square(5)), alpha=0.4))
+    near = cv2.dilate(strength, square(5))
+    edge = cv2.max(noise, cv2.convertScaleAbs(near, alpha=0.4))
     mask = cv2.compare(strength, cv2.add(edge, 3), cv2.CMP_GT)
     outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     levels = None
@@ -109,8 +117,11 @@ def _frames(strength: MatLike, noise: MatLike) -> MatLike | None:
         _, (width, height), _ = cv2.minAreaRect(hole)
         if min(width, height) >= 12 and area >= _FRAME_FILL * width * height:
             levels = np.zeros_like(strength) if levels is None else levels
-            cv2.drawContours(levels, [hole], -1, (255,), 7)
-    return None if levels is None else cv2.bitwise_and(levels, cv2.dilate(strength, square(5)))
+            # The hole's own outline goes around any digit that touches the frame.
+            corners = cv2.convexHull(hole)
+            level = min(near[corners[:, 0, 1], corners[:, 0, 0]].tolist()) * 1.25
+            cv2.drawContours(levels, [corners], -1, (level,), 7)
+    return None if levels is None else cv2.min(levels, near)
 
 
 def _short_walls(strength: MatLike, noise: MatLike, across: MatLike, size: float) -> MatLike | None:
@@ -119,13 +130,15 @@ def _short_walls(strength: MatLike, noise: MatLike, across: MatLike, size: float
     runs = _runs(cv2.dilate(strength, _bar(1, 3)), _bar(max(9, 0.35 * size), 1))
     edge = cv2.max(noise, cv2.convertScaleAbs(cv2.dilate(runs, _bar(1, 5)), alpha=0.5))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.compare(runs, edge, cv2.CMP_GT))
-    walls, teeth = [], defaultdict(list)
+    walls, teeth, ceilings = [], defaultdict(list), np.zeros(len(stats), np.uint8)
     for label in np.flatnonzero(stats[:, 2] <= np.maximum(8, 0.2 * stats[:, 3])).tolist():
         left, top, width, height, _ = stats[label].tolist()
         x, bottom = left + width // 2, top + height - 1
         level = int(runs[top + height // 2, left : left + width].max())
-        if 1.6 * rules.item(bottom, x) < level:
+        if (ceiling := 1.6 * rules.item(bottom, x)) < level:
             continue
+        # A wall is no stronger than its rule. What is, is writing that lies on it.
+        ceilings[label] = min(255, ceiling)
         if height >= 1.25 * size and 1.6 * rules.item(top, x) >= level:
             walls.append(label)
         else:
@@ -135,8 +148,8 @@ def _short_walls(strength: MatLike, noise: MatLike, across: MatLike, size: float
     if not walls:
         return None
     chosen = np.zeros(len(stats), np.uint8)
-    chosen[walls] = 255
-    return cv2.dilate(cv2.bitwise_and(runs, chosen[labels.astype(np.intp)]), square(3))
+    chosen[walls] = ceilings[walls]
+    return cv2.dilate(cv2.min(runs, chosen[labels.astype(np.intp)]), square(3))
 
 
 def _regular(teeth: list[tuple[int, int, int]], size: float) -> list[int]:

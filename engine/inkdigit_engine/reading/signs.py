@@ -16,7 +16,7 @@ def sign_of(writing: Writing, span: Span, glyph: Mark) -> str | None:
     size = span.size
     if glyph.height > 0.6 * size:
         inside = glyph is not span.glyphs[0] and glyph is not span.glyphs[-1]
-        return "/" if inside and _is_slash(writing, span, glyph) else None
+        return "/" if inside and slashness(writing, span, glyph) > 1 else None
     others = [other for other in span.glyphs if other.height > max(glyph.height, 0.4 * size)]
     beside = min(others, key=glyph.gap, default=glyph)
     low = glyph.top > beside.y and glyph.width < 0.35 * size and glyph.gap(beside) < size
@@ -29,22 +29,22 @@ def sign_of(writing: Writing, span: Span, glyph: Mark) -> str | None:
     return "." if low else None
 
 
-def _is_slash(writing: Writing, span: Span, glyph: Mark) -> bool:
-    """Return whether a glyph is a straight stroke, too tall or too slanted for this hand's 1."""
+def slashness(writing: Writing, span: Span, glyph: Mark) -> float:
+    """Return over 1 for a straight stroke that is too tall or too slanted for this hand's 1."""
     if glyph.height < 0.85 * span.size or glyph.width < 0.22 * glyph.height:
-        return False
+        return 0
     lean, thickness = _shape(writing.ink(glyph))
     if lean < 0.15 or thickness > 0.22:
-        return False
+        return 0
     others = [
         other for other in span.glyphs if other is not glyph and other.height > 0.6 * span.size
     ]
     near = sorted(others, key=glyph.gap)[:4]
     if len(near) < 2:
-        return False
+        return 0
     taller = glyph.height / median(other.height for other in near) - 1
     steeper = lean - median(_shape(writing.ink(other))[0] for other in near)
-    return steeper > 0.05 and taller / 0.3 + steeper / 0.6 > 1
+    return taller / 0.3 + steeper / 0.6 if steeper > 0.05 else 0
 
 
 def _shape(ink: Pixels) -> tuple[float, float]:

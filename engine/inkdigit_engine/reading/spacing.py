@@ -1,5 +1,6 @@
 """Groups a row's marks into glyphs, and its glyphs into numbers."""
 
+import math
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,6 +11,7 @@ from inkdigit_engine.reading.marks import LEAST_HEIGHT, Mark, is_character, join
 # In character heights. Hands leave up to about 0.7 inside a number, between thousands.
 _LEAST_SPACE = 0.75
 _WIDEST_EVEN_GAP = 5.0
+_WIDEST_GAP_IF_CLOSE_SET = 1.7
 _WIDEST_COMB_CELL = 2.3
 
 
@@ -48,23 +50,43 @@ def _is_smaller_text(run: list[Mark], other: list[Mark]) -> bool:
     return letters >= 3 and LEAST_HEIGHT <= height < typical_height(other) / 1.9
 
 
-def split_numbers(glyphs: list[Mark], walls: Sequence[float], size: float) -> list[list[Mark]]:
+def widest_gap(rows: list[list[Mark]], size: float) -> float:
+    """Return the widest gap inside a number. Where most are close-set, lone digits are numbers."""
+    gaps = [
+        before.gap(after)
+        for row in rows
+        for before, after in pairwise(mark for mark in row if mark.height > 0.7 * size)
+    ]
+    close = sum(gap < 0.5 * size for gap in gaps)
+    return _WIDEST_GAP_IF_CLOSE_SET if rows[1:] and 3 * close > len(gaps) else _WIDEST_EVEN_GAP
+
+
+def split_numbers(
+    glyphs: list[Mark], walls: Sequence[float], size: float, widest: float
+) -> list[list[Mark]]:
     """Split at the walls of a table's cells, and at gaps clearly wider than the others."""
     cells = [bisect(walls, glyph.x) for glyph in glyphs]
-    widths = [after - before for before, after in pairwise(walls) if after - before > 0.5 * size]
-    spaces = _spaces(glyphs, size)
-    if widths and median(widths) < _WIDEST_COMB_CELL * size:
+    spaces = _spaces(glyphs, size, widest)
+    if walled := [
+        glyph for glyph, cell in zip(glyphs, cells, strict=True) if 0 < cell < len(walls)
+    ]:
+        # The label before a comb is smaller than what is written in it.
+        size = max(size, height_of(walled, size))
+    pitch = _pitch(walls, size)
+    if pitch < _WIDEST_COMB_CELL * size:
         # In a comb only an empty cell is a space. Writing on squared paper may ignore the squares.
         straddling = sum(
             bisect(walls, glyph.left + 2) < bisect(walls, glyph.right - 2) for glyph in glyphs
         )
         shared = len(cells) - len(set(cells))
-        if 6 * (straddling + shared) < len(glyphs):
+        if pitch > 1.5 * size and 6 * straddling < len(glyphs) and _has_pair(glyphs, cells, size):
+            spaces = {at for at in range(1, len(glyphs)) if cells[at - 1] != cells[at]}
+        elif 6 * (straddling + shared) < len(glyphs):
             spaces = {
                 at
                 for at, (before, after) in enumerate(pairwise(glyphs), 1)
                 if (at in spaces and not walls[0] < after.left < walls[-1])
-                or before.gap(after) > max(1.15 * median(widths), _LEAST_SPACE * size)
+                or before.gap(after) > max(1.15 * pitch, _LEAST_SPACE * size)
             }
     else:
         gaps = [before.gap(after) for before, after in pairwise(glyphs)]
@@ -74,6 +96,22 @@ def split_numbers(glyphs: list[Mark], walls: Sequence[float], size: float) -> li
         }
     bounds = [0, *sorted(spaces), len(glyphs)]
     return [glyphs[start:end] for start, end in pairwise(bounds)]
+
+
+def is_walled(before: Mark, after: Mark, walls: Sequence[float], size: float) -> bool:
+    """Return whether two glyphs are in different cells of a table, as against those of a comb."""
+    return bisect(walls, before.x) != bisect(walls, after.x) and _pitch(walls, size) > 1.8 * size
+
+
+def _pitch(walls: Sequence[float], size: float) -> float:
+    widths = [after - before for before, after in pairwise(walls) if after - before > 0.5 * size]
+    return median(widths) if widths else math.inf
+
+
+def _has_pair(glyphs: list[Mark], cells: list[int], size: float) -> bool:
+    """Return whether a cell holds two characters, as a narrow table's may and a comb's doesn't."""
+    tall = [cell for cell, glyph in zip(cells, glyphs, strict=True) if glyph.height > 0.75 * size]
+    return len(set(tall)) < len(tall)
 
 
 def _one_character(one: Mark, other: Mark, size: float) -> bool:
@@ -90,27 +128,27 @@ def _one_character(one: Mark, other: Mark, size: float) -> bool:
     return shared > -0.08 * size and (shared > 0 or small.y < large.top + 0.3 * large.height)
 
 
-def _spaces(glyphs: list[Mark], size: float) -> set[int]:
+def _spaces(glyphs: list[Mark], size: float, widest: float) -> set[int]:
     """Return the indices of the glyphs that have a space before them."""
     characters = [at for at, glyph in enumerate(glyphs) if is_character(glyph, size)]
     gaps: dict[int, float] = {}
     for first, last in pairwise(characters):
         # Signs fill a gap, and a 1 leaves more room around it than it means to.
-        widest = max(range(first + 1, last + 1), key=lambda at: glyphs[at - 1].gap(glyphs[at]))
+        split = max(range(first + 1, last + 1), key=lambda at: glyphs[at - 1].gap(glyphs[at]))
         pair = glyphs[first], glyphs[last]
         height = min(max(size, *(glyph.height for glyph in pair)), 1.15 * size)
         slack = sum(max(0, 0.45 * size - glyph.width) for glyph in pair) / 2
-        gaps[widest] = max(0, glyphs[widest - 1].gap(glyphs[widest]) - slack) / height
+        gaps[split] = max(0, glyphs[split - 1].gap(glyphs[split]) - slack) / height
     if not gaps:
         return set()
     touching = sum(max(0, int(glyphs[at].width / size - 0.5)) for at in characters)
-    least = _least_space(sorted([*gaps.values(), *[0.0] * touching]))
+    least = min(widest, _least_space(sorted([*gaps.values(), *[0.0] * touching])))
     return {at for at, gap in gaps.items() if gap >= least}
 
 
 def _least_space(gaps: list[float]) -> float:
     usual = median(gaps[: len(gaps) - 1] or gaps)
-    least = min(max(_LEAST_SPACE + 0.1, 2.1 * usual + 0.45), _WIDEST_EVEN_GAP)
+    least = max(_LEAST_SPACE + 0.1, 2.1 * usual + 0.45)
     # Short numbers have as many spaces as gaps, so look for a jump between the two kinds.
     for count, (narrow, wide) in enumerate(pairwise(gaps), 1):
         if 4 * count >= len(gaps) and narrow < 0.6 and wide >= max(_LEAST_SPACE, 2 * narrow + 0.3):

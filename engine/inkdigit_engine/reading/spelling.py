@@ -1,7 +1,11 @@
 """What a model makes of a span, before it is judged."""
 
-from msgspec import Struct
+from typing import Self, TypeAlias
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.marks import Mark
 
 SIGNS = frozenset(".,-/:+=")
@@ -30,3 +34,18 @@ class Spelling(Struct, frozen=True, gc=False):
     @property
     def digits(self) -> int:
         return sum(is_digit(letter.text) for letter in self.letters)
+
+    @property
+    def text(self) -> str:
+        return "".join([letter.text for letter in self.letters])
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence > self.sure
+
+    def doubted(self, chance: float) -> Self:
+        """Return it with a doubt that the models can't see, which always makes it unsure."""
+        return replace(self, confidence=min(chance * self.confidence, self.sure))
+
+
+Spelt: TypeAlias = list[tuple[Span, Spelling]]

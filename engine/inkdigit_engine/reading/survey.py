@@ -8,6 +8,7 @@ from cv2.typing import MatLike
 
 from inkdigit_engine.reading.marks import LEAST_HEIGHT, Mark, darkness_of, find_marks
 from inkdigit_engine.reading.ruling import remove_ruling
+from inkdigit_engine.reading.strays import without_rings
 from inkdigit_engine.reading.view import shrunk
 
 _MOST_HEIGHT = 64
@@ -27,10 +28,15 @@ def writing_size(grey: MatLike) -> float | None:
         darkness = darkness_of(grey)
         strength = remove_ruling(darkness.strength, darkness.noise, 32, 1.2 * _MOST_HEIGHT).rest
         lost = cv2.max(cv2.subtract(darkness.strength, strength), darkness.noise)
-        for mark in find_marks(strength, darkness, 24)[0]:
+        light = float(np.quantile(darkness.paper[::8, ::8], 0.9)) + 1
+        for mark in without_rings(*find_marks(strength, darkness, 24)):
             if LEAST_HEIGHT <= mark.height <= _MOST_HEIGHT:
                 heights.append(mark.height * factor)
-                votes.append(_vote(mark, lost) * math.sqrt(factor))
+                # A table's grain has many marks, but they are dim and hardly clear of each other.
+                on_paper = (
+                    min(1, mark.paper / light) ** 2 * min(1, mark.peak / mark.noise / 10) ** 2
+                )
+                votes.append(_vote(mark, lost) * math.sqrt(factor) * on_paper)
         if min(grey.shape) <= _MOST_HEIGHT:
             return _commonest(heights, votes) if heights else None
         grey, factor = shrunk(grey, 2), 2 * factor

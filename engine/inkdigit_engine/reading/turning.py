@@ -5,9 +5,11 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inkdigit_engine.reading.spelling import SIGNS, is_digit
+from inkdigit_engine.reading.spelling import OTHER, SIGNS, is_digit
 from inkdigit_engine.reading_result import PageReading
 from inkdigit_engine.result import Status
+
+_REVERSIBLE = "01689"
 
 
 class _Attempt(Struct, frozen=True):
@@ -21,7 +23,7 @@ class _Attempt(Struct, frozen=True):
     @property
     def score(self) -> float:
         # Words on their side give many digits, but few good ones.
-        return self.clear**2 / max(1, self.digits)
+        return self.clear**3 / max(1, self.digits) ** 2
 
 
 def upright(read: Callable[[int], PageReading]) -> PageReading:
@@ -31,16 +33,55 @@ def upright(read: Callable[[int], PageReading]) -> PageReading:
     sideways = page.width <= 1.8 * page.height
     lying = _attempt(page, sideways)
     if _is_settled(lying, sideways):
-        return page
+        return _settled(page, read) if _is_snapshot_of_little(lying) else page
     turns = (180, 90, 270) if sideways else (180,)
     turned = [_attempt(read(degrees), sideways) for degrees in turns]
     best, second, *_ = sorted([lying, *turned], key=lambda attempt: -attempt.score)
-    if _beats(best.score, lying.score, margin=1.5) and best.clear >= 0.7 * best.digits:
+    reads_well = best.clear >= 0.7 * best.digits and _shows_way_up(best.page)
+    if reads_well and _beats(best.score, lying.score, margin=1.5):
         proven = best.score >= 4.5 and _beats(best.score, second.score, margin=0.5)
         return best.page if proven else _doubted(best.page)
+    if _is_snapshot_of_little(lying) and _is_clearer(turned[0].page, page):
+        return _doubted(turned[0].page)
     share = lying.clear / max(1, lying.characters)
     cleaner = any(each.clear >= max(2.5, (share + 0.4) * each.characters) for each in turned)
     return _doubted(page) if cleaner or _beats(best.score, lying.score, margin=0.4) else page
+
+
+def _is_snapshot_of_little(lying: _Attempt) -> bool:
+    """Return whether a few doubtful digits are all that a page has. A crop was made upright."""
+    page = lying.page
+    tallest = max((row.box.height for row in page.rows), default=page.height)
+    return 1 < lying.digits < 10 and _doubt(page) > 0.01 and 3 * tallest < page.height
+
+
+def _settled(page: PageReading, read: Callable[[int], PageReading]) -> PageReading:
+    other = read(180)
+    if _is_clearer(other, page):
+        return _doubted(other)
+    # `68` is `89` the other way up.
+    rival = other.text != page.text and 10 * _doubt(other) < _doubt(page)
+    return _doubted(page) if rival else page
+
+
+def _is_clearer(turned: PageReading, lying: PageReading) -> bool:
+    whole = sum(map(is_digit, turned.text)) >= 0.7 * sum(map(is_digit, lying.text))
+    better = lying.status is not Status.SURE and 8 * _doubt(turned) < _doubt(lying)
+    return whole and better and _shows_way_up(turned)
+
+
+def _doubt(page: PageReading) -> float:
+    return 1 if OTHER in page.text else 1 - (page.confidence or 0)
+
+
+def _shows_way_up(page: PageReading) -> bool:
+    """Return whether a page has a clear digit that would be none the other way up."""
+    return page.rotation != 180 or any(
+        is_digit(each.text) and each.text not in _REVERSIBLE and each.confidence > 0.9
+        for row in page.rows
+        for number in row.numbers
+        for each in number.characters
+    )
 
 
 def _is_settled(lying: _Attempt, sideways: bool) -> bool:

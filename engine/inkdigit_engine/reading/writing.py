@@ -21,6 +21,7 @@ from inkdigit_engine.reading.marks import (
     typical_height,
 )
 from inkdigit_engine.reading.ruling import Ruling, may_be_ruled, remove_ruling
+from inkdigit_engine.reading.strays import without_rings
 from inkdigit_engine.reading.survey import tilt_of, writing_size
 from inkdigit_engine.reading.view import View
 from inkdigit_engine.result import Box, Cause
@@ -46,6 +47,10 @@ class Writing(Struct, frozen=True):
     cropped: bool
     """Whether the image is a crop of one line."""
 
+    @property
+    def is_ruled(self) -> bool:
+        return self.ruling.rest is not self.darkness.strength
+
     def box(self, mark: Mark) -> Box:
         return self.view.box(mark.left, mark.top, mark.right, mark.bottom)
 
@@ -57,7 +62,7 @@ class Writing(Struct, frozen=True):
         own = owned(labels, glyph.labels)
         # The faint ends of its strokes lie just outside it.
         kept = (cv2.dilate(own.view(np.uint8), square(2 * _HALO)) > 0) & (own | (labels == 0))
-        if self.ruling.rest is not self.darkness.strength:
+        if self.is_ruled:
             kept &= self.ruling.rest[window] > self.darkness.strength[window] // 2
         ink = np.maximum(self.darkness.sharp[window], glyph.noise) - glyph.noise
         ink *= kept
@@ -114,6 +119,8 @@ def _writing(view: View, size: float, cropped: bool) -> Writing | None:
             Cause.TOO_LARGE,
             f"The page has over {MAX_PAGE_MARKS:,} separate marks. Crop it to the writing.",
         )
+    if not cropped:
+        marks = without_rings(marks, labels)
     large = [mark for mark in marks if mark.height >= 0.3 * size]
     likely = [mark for mark in large if mark.height <= 2.5 * size] or large
     if not likely:
@@ -123,7 +130,7 @@ def _writing(view: View, size: float, cropped: bool) -> Writing | None:
 
 def _shows_tilt(writing: Writing) -> bool:
     """Return whether there is enough to level by: a digit or two lean without the page doing so."""
-    if writing.ruling.rest is not writing.darkness.strength:
+    if writing.is_ruled:
         return True
     characters = [mark for mark in writing.marks if is_character(mark, writing.size)]
     return len(characters) > 6 or joined(characters).width > 3 * writing.size

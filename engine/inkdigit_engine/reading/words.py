@@ -1,0 +1,95 @@
+"""Tells words from numbers, and parts a number from its label or its unit."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby, pairwise
+from statistics import median
+
+from msgspec.structs import replace
+
+from inkdigit_engine.reading.layout import Span
+from inkdigit_engine.reading.marks import Mark, is_character, joined, typical_height
+from inkdigit_engine.reading.spelling import OTHER, Spelling, Spelt, is_digit
+
+# An o, an i, an l and a t are read as these.
+_LETTER_LIKE = "01"
+_WORD_SPACE = 0.27
+
+
+def is_word(span: Span, spelling: Spelling) -> bool:
+    text = spelling.text
+    others = text.count(OTHER)
+    if spelling.digits <= others:
+        return True
+    if not span.complete or (spelling.is_sure and not others):
+        return False
+    plain = sum(is_digit(each) and each not in _LETTER_LIKE for each in text)
+    if others >= 2 and 2 * others > plain:
+        return True
+    return _print_cases(span) >= (1 if others else 2)
+
+
+def apart_from_words(span: Span, spelling: Spelling, spell: Callable[[Span], Spelling]) -> Spelt:
+    """Return the span, cut around each number that stands among its words: `Total 25 kg`."""
+    if OTHER not in spelling.text or not spelling.digits or not span.complete:
+        return [(span, spelling)]
+    pieces = list(_pieces(span))
+    numbers = [_number(span, piece, spelling, spell) for piece in pieces] if pieces[1:] else []
+    if not any(numbers):
+        return [(span, spelling)]
+    parts: Spelt = []
+    for found, group in groupby(zip(pieces, numbers, strict=True), lambda pair: bool(pair[1])):
+        own = list(group)
+        part = _part(span, [glyph for piece, _ in own for glyph in piece])
+        parts.append(own[0][1] if found and own[0][1] and not own[1:] else (part, spell(part)))
+    return parts
+
+
+def _pieces(span: Span) -> Iterator[list[Mark]]:
+    """Yield the glyphs between the gaps that are wide enough to be spaces between words."""
+    glyphs = span.glyphs
+    gaps = [before.gap(after) for before, after in pairwise(glyphs)]
+    least = max(_WORD_SPACE * span.size, 1.6 * median(gaps or [0]))
+    bounds = [0, *(at for at, gap in enumerate(gaps, 1) if gap > least), len(glyphs)]
+    return (glyphs[start:end] for start, end in pairwise(bounds))
+
+
+def _number(
+    span: Span, glyphs: list[Mark], spelling: Spelling, spell: Callable[[Span], Spelling]
+) -> tuple[Span, Spelling] | None:
+    whole = joined(glyphs)
+    seen = [each.text for each in spelling.letters if whole.left <= each.mark.x <= whole.right]
+    if 2 * seen.count(OTHER) > len(seen) or not any(map(is_digit, seen)):
+        return None
+    part = _part(span, glyphs)
+    own = spell(part)
+    if not own.digits or OTHER in own.text or _print_cases(part) == 2:
+        return None
+    if whole.height > 1.25 * max(glyph.height for glyph in span.glyphs if glyph not in glyphs):
+        return part, own
+    # Among letters of their own size, `Bo` and `Gill` pass for 80 and 6111.
+    if _print_cases(span) or OTHER in seen or own.confidence < 0.5:
+        return None
+    return part, own if own.text.strip(_LETTER_LIKE + "568.,") else own.doubted(0.7)
+
+
+def _part(span: Span, glyphs: list[Mark]) -> Span:
+    return replace(span, glyphs=glyphs, size=typical_height(glyphs))
+
+
+def _print_cases(span: Span) -> int:
+    """Return 2 for print with small letters, 1 for print of one height, and 0 for handwriting.
+
+    Type stands on one line and keeps its heights more exactly than any hand.
+    """
+    glyphs = [glyph for glyph in span.glyphs if is_character(glyph, span.size)]
+    slack = max(1, 0.04 * span.size)
+    level = sum(abs(one.bottom - other.bottom) <= slack for one, other in pairwise(glyphs))
+    if len(glyphs) < 3 or level < 0.6 * (len(glyphs) - 1):
+        return 0
+    heights = sorted(glyph.height for glyph in glyphs)
+    low, high = heights[0], heights[-1 - len(heights) // 5]
+    if 5 * sum(low + 1.5 * slack < height < high - 1.5 * slack for height in heights) > len(
+        heights
+    ):
+        return 0
+    return 2 if 0.6 * high < low < 0.83 * high else int(low >= high - 1.5 * slack)
