@@ -1,6 +1,7 @@
 """Unpacks request bodies in memory, and away from the event loop if that may take long."""
 
 import asyncio
+import logging
 import zlib
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
@@ -8,6 +9,9 @@ from typing import NamedTuple, TypeVar
 from inkdigit_server.errors import InvalidRequestError
 from inkdigit_server.http.exchange import HttpError, Pending, Request, Step
 from inkdigit_server.service import Service
+
+# It warns of each broken body, quoting from it. The caller is told, and the core logs refusals.
+logging.getLogger("python_multipart").setLevel(logging.ERROR)
 
 T = TypeVar("T")
 

@@ -142,6 +142,11 @@ def test_only_our_own_pages_may_call_through_a_browser(server, headers, status):
     assert ask(server, "/v1/classify", SEVEN, headers).status == status
 
 
+def test_broken_form_is_not_quoted_in_the_log(server):
+    assert ask(server, "/v1/classify", b"--" + SEVEN, CUT_FORM[1]).status == 400
+    assert "boundary character" not in server.log
+
+
 def test_request_id_is_echoed_or_made(server):
     def answered(given):
         return ask(server, "/v1/classify", SEVEN, {"X-Request-Id": given}).headers["X-Request-Id"]
