@@ -31,7 +31,7 @@ class Tally:
         self.requests: dict[tuple[str, str], int] = defaultdict(int)
         self.seconds: dict[tuple[str, str], Histogram] = defaultdict(partial(Histogram, _SECONDS))
         self.images: dict[tuple[str, str], dict[Status, int]] = defaultdict(
-            partial(dict.fromkeys, Status, 0)
+            lambda: dict.fromkeys(Status, 0)
         )
         self.batches = Histogram(_IMAGES)
         self.busy_seconds = 0.0

@@ -2,11 +2,14 @@ import os
 import queue
 import signal
 import subprocess
+from pathlib import Path
 
 import grpc
+import psutil
 import pytest
 
 from inkdigit import Client
+from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub
 from tests.server.calls import DIGITS, labels, request
 from tests.serving import PATIENCE, SERVE, is_running, linux_only, running_server, wait_until
@@ -99,3 +102,22 @@ def test_a_busy_worker_does_not_outlive_a_killed_server(traps):
         worker = gate.wait_until_held()
     assert call.code() is grpc.StatusCode.UNAVAILABLE
     assert wait_until(lambda: not is_running(worker))
+
+
+@linux_only
+def test_the_front_process_loads_no_image_or_model_library(server):
+    stub_for(server).Classify(request(DIGITS[1]))
+    stub_for(server).Explain(pb.ExplainRequest(images=[pb.Image(content=DIGITS[1])]))
+    loaded = Path(f"/proc/{server.process.pid}/maps").read_text()
+    assert [name for name in ("numpy", "onnx", "cv2", "PIL") if f"/{name}" in loaded] == []
+
+
+def test_workers_are_spawned_and_not_forked(server):
+    (worker,) = psutil.Process(server.process.pid).children()
+    assert worker.cmdline()[-1] == "inkdigit_engine.work.worker_main"
+
+
+def test_a_busy_http_port_stops_the_start(server):
+    run = failed_start("--grpc-port", 0, "--http-port", server.url.rpartition(":")[2])
+    assert run.returncode == 2
+    assert "--http-port" in run.stderr

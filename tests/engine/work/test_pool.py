@@ -1,8 +1,10 @@
+import copy
 import os
 import signal
 import sys
 from contextlib import closing
 
+import psutil
 import pytest
 
 from inkdigit_engine.classifier import Classifier
@@ -13,7 +15,7 @@ from inkdigit_engine.work.questions import Classify
 from inkdigit_engine.work.runners import WorkerError
 from inkdigit_engine.work.task import Task
 from tests.drawing import draw_digit, encode
-from tests.serving import linux_only, relabelled_model
+from tests.serving import linux_only, relabelled_model, wait_until
 from tests.traps import CRASH, Traps
 
 THREE, SEVEN = (encode(draw_digit(digit)) for digit in (3, 7))
@@ -29,6 +31,7 @@ def traps(tmp_path_factory):
     traps = Traps(tmp_path_factory.mktemp("traps"))
     with pytest.MonkeyPatch.context() as monkeypatch:
         traps.install(monkeypatch)
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
         yield traps
 
 
@@ -133,3 +136,52 @@ def test_a_lazy_pool_goes_on_alone_if_workers_cannot_start(task, monkeypatch, tm
         while "Going on without it" not in caplog.text:
             pool.submit(task, [SEVEN] * 300).result()
         assert labels(pool.submit(task, [THREE])) == ["3"]
+
+
+def test_an_image_that_hangs_the_worker_costs_only_itself(task, traps):
+    with closing(Pool(1, seconds=1.5)) as pool:
+        three, hung, seven = pool.submit(task, [THREE, traps.gate().image, SEVEN]).result()
+    assert (three.label, seven.label) == ("3", "7")
+    assert "took over 1.5 seconds" in hung.error.message
+
+
+def test_a_small_job_waits_for_one_photo_however_many_are_ahead(pool, task, traps):
+    order = []
+    with traps.gate() as gate:
+        jobs = [[gate.image + bytes(300_000)], *[[SEVEN + bytes(300_000)]] * 3, [THREE]]
+        futures = [pool.submit(task, images) for images in jobs]
+        for number, future in enumerate(futures):
+            future.add_done_callback(lambda _, number=number: order.append(number))
+    wait_until(lambda: len(order) == 5)
+    assert order == [0, 4, 1, 2, 3]
+
+
+def worker_process(pool, task, traps):
+    pool.submit(task, [SEVEN]).result()
+    return psutil.Process(traps.batches()[-1]["pid"])
+
+
+def test_a_worker_lets_go_of_the_models_that_its_parent_has(pool, task, traps):
+    def swap(times):
+        for _ in range(times):
+            model = Reader(copy.copy(task.model.characters))
+            assert labels(pool.submit(Task(model, Classify()), [SEVEN])) == ["7"]
+        return worker_process(pool, task, traps).memory_info().rss
+
+    before = swap(5)
+    assert swap(30) - before < 10 * len(task.model.characters.content)
+
+
+def test_a_workers_memory_does_not_follow_the_largest_job(pool, task, traps):
+    tile = encode(draw_digit(7, 28))
+    pool.submit(task, [tile] * 256).result()
+    before = worker_process(pool, task, traps).memory_info().rss
+    pool.submit(task, [tile] * 5000).result()
+    assert worker_process(pool, task, traps).memory_info().rss - before < 5 * 2**20
+
+
+@linux_only
+def test_a_worker_starts_no_thread_pool_sized_by_the_host(pool, task, traps):
+    pool.submit(task, [encode(draw_digit(7, 1500))]).result()
+    # Its own two: one answers, and one looks out for the parent's death.
+    assert worker_process(pool, task, traps).num_threads() == 2
