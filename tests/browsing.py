@@ -14,7 +14,7 @@ SEVEN = [(0, 0), (10, 0), (4, 16)]
 FOUR = [(7, 16), (7, 0), (0, 11), (10, 11)]
 
 # Only keeps a fault from hanging.
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def visiting(browser, url, **device):
         page.on("request", lambda r: r.url.startswith((origin, "data:")) or faults.append(r.url))
         page.goto(url)
         yield page
-    assert faults == []
+    assert not faults, faults
 
 
 def on_pad(page, shape, left=0.4, height=0.5):

@@ -43,8 +43,9 @@ def _route(path: str, name: str) -> Route:
     headers = {
         "Content-Security-Policy": _FRAME_POLICY if name == _FRAME else _PAGE_POLICY,
         "X-Content-Type-Options": "nosniff",
-        # The address of the capture page is its secret.
-        "Referrer-Policy": "no-referrer",
+        # The address of the capture page is its secret. With `no-referrer`, a browser may
+        # also hide the page's origin from the server, which checks it.
+        "Referrer-Policy": "same-origin",
         # Asked for again on each visit, so that an upgrade never mixes old scripts with new.
         "Cache-Control": "no-cache",
         "ETag": f'"{hashlib.sha256(content).hexdigest()[:16]}"',

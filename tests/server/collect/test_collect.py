@@ -57,10 +57,16 @@ def link(run, root):
     return run[1]
 
 
+@pytest.fixture(scope="module")
+def tab(browser, run):
+    with visiting(browser, run[1], **PHONE) as tab:
+        yield tab
+
+
 @pytest.fixture
-def page(browser, link):
-    with visiting(browser, link, **PHONE) as page:
-        yield page
+def page(tab, link):
+    tab.goto(link)
+    return tab
 
 
 def call(method, url, body=None, headers=None):

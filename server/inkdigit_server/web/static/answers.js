@@ -11,9 +11,12 @@ const WORDS = {
 };
 // Longer text does not fit in the large type.
 const SHORT = 2;
+const LEAST_SHOWN = 0.001;
 
 /** As in the command's output, no score is shown as a certainty. */
 const percent = (share) => `${(100 * Math.min(share, 0.999)).toFixed(1)}%`;
+
+const languageOf = (text) => (/\p{Script=Myanmar}/u.test(text) ? "my" : "en");
 
 const numbersOf = (page) => page.rows.flatMap((row) => row.numbers);
 
@@ -40,8 +43,8 @@ function adviceFor({ status, error, pages }) {
 
 function label({ label, value }) {
   if (label == null) return null;
-  const inAscii = value != null && String(value) !== label && html("small", {}, ` ${value}`);
-  return html("p", { class: label.length > SHORT ? "text" : "text short" }, label, inAscii);
+  const inAscii = value != null && String(value) !== label && html("small", {}, ` (${value})`);
+  return html("p", { class: label.length > SHORT ? "text" : "text short", lang: languageOf(label) }, label, inAscii);
 }
 
 function writing({ text, ascii, pages }) {
@@ -52,16 +55,17 @@ function writing({ text, ascii, pages }) {
       across ? " " : down ? "\n" : "",
       number.status === "sure" ? number.text : html("u", { class: "unsure" }, number.text),
     ]));
-  return html("p", { class: "text" }, ...parts, ascii !== text && html("small", {}, ascii));
+  return html("p", { class: "text", lang: languageOf(text) }, ...parts, ascii !== text && html("small", {}, ascii));
 }
 
 export function runnersUp({ runners_up: others = [] }) {
-  const rows = others.map(({ label, confidence }) => {
+  const rows = others.filter(({ confidence }) => confidence >= LEAST_SHOWN).map(({ label, confidence }) => {
     const bar = html("span", { class: "bar" });
     bar.style.setProperty("--share", percent(confidence));
     return html("li", {}, html("span", {}, label), bar, html("span", {}, percent(confidence)));
   });
-  return html("ul", { class: "others muted", "aria-label": "Runners-up" }, ...rows);
+  if (!rows.length) return "";
+  return html("div", { class: "others muted" }, html("p", {}, "Runners-up"), html("ul", {}, ...rows));
 }
 
 /** Return the boxes of a digit's result, or of one page of a reading. */

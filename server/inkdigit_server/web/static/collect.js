@@ -6,12 +6,13 @@ import { request } from "./request.js";
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 const { source } = find("#source").elements;
 const label = find("#label");
-const outcome = find("#outcome p");
+const outcome = find("#outcome");
 const undo = find("#undo");
-const pad = createPad(find("#pad"));
+const pad = createPad(find("#pad"), () => (redrawn = true));
 
 let photos = [];
 let busy = false;
+let redrawn = false;
 /** The ids of what this page added, so that it never takes back another phone's image. */
 const added = [];
 
@@ -72,6 +73,7 @@ async function add() {
   const query = { label: label.value };
   const refused = new Map();
   let last;
+  redrawn = false;
   say("Adding…");
   for (const image of images) {
     try {
@@ -83,7 +85,7 @@ async function add() {
     }
   }
   // What was refused stays, to be sent again with another label or a better connection.
-  if (drawn && last) pad.clear();
+  if (drawn && last && !redrawn) pad.clear();
   else if (photos === images) showPhotos([...refused.keys()]);
   const done = last && `Added ${counted(images.length - refused.size, "image")} as ${last.label}.`;
   say([done, ...refused.values()].filter(Boolean).join("\n"), refused.size > 0);

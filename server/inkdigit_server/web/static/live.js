@@ -58,7 +58,7 @@ export function startLive(settings) {
     pad.marks.replaceChildren();
     find("#details").replaceChildren();
     answer.removeAttribute("aria-busy");
-    answer.replaceChildren(html("p", { class: "muted" }, "The answer appears here as you draw."));
+    answer.replaceChildren(html("p", { class: "waiting muted" }, "The answer appears here as you draw."));
     if (!pad.isEmpty()) changed();
   }
 
