@@ -43,6 +43,11 @@ def resident_mib(pid: int) -> float:
     return total / 2**20
 
 
+def cpu_seconds(pid: int) -> float:
+    """Sum the CPU time of a process and its living descendants."""
+    return sum(sum(process.cpu_times()[:2]) for process in family(pid))
+
+
 def spread(values: Sequence[float], form: str = ",.2f") -> str:
     """Give the median, and the range if there are several."""
     median = f"{statistics.median(values):{form}}"

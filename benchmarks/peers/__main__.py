@@ -6,14 +6,13 @@ The first run installs the peers and trains their network. A whole run takes abo
 """
 
 import platform
-from collections.abc import Sequence
-from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
 
 import click
 import msgspec
 
+from benchmarks.choosing import chosen
 from benchmarks.peers import images
 from benchmarks.peers.cache import CACHE_OPTION, PEER_VERSIONS, baseline_network
 from benchmarks.peers.contestants import contestants
@@ -26,21 +25,14 @@ _ROW_NAMES = [*(row.name for row in ROWS), "start"]
 _SERVER_NAMES = [contestant.name for contestant in contestants()]
 
 
-def chosen(patterns: str, names: Sequence[str]) -> set[str]:
-    found = set()
-    for pattern in patterns.split(","):
-        if not (matches := {name for name in names if fnmatch(name, pattern)}):
-            raise click.UsageError(f"{pattern!r} matches none of {', '.join(names)}.")
-        found |= matches
-    return found
-
-
 @click.command(help=__doc__)
 @images.DATA_OPTION
 @images.TILES_OPTION
 @click.option("--rows", default="*", help=f"With commas and *, of: {', '.join(_ROW_NAMES)}.")
 @click.option("--servers", default="*", help=f"Likewise, of: {', '.join(_SERVER_NAMES)}.")
-@click.option("--seconds", type=click.FloatRange(0), default=1.25, help="Of each timing.")
+@click.option(
+    "--seconds", type=click.FloatRange(0), default=1.25, show_default=True, help="Of each timing."
+)
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
 @click.option("--json", "json_file", type=_FILE, help="Save the raw figures.")
 @click.option("--chart", type=_FILE, help="Save the chart, as PNG or SVG.")

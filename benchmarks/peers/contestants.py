@@ -78,6 +78,8 @@ def _triton(place: Place, reader: str) -> Launch:
         "grpc-port": place.grpc_port,
         "http-address": "127.0.0.1",
         "http-port": place.http_port,
+        # More than are in flight. With the default of 8, it crashed under a busy stream.
+        "grpc-infer-allocation-pool-size": 256,
         # The rest spare it work that it needs for neither one core nor this model.
         "http-thread-count": 1,
         "allow-metrics": "false",

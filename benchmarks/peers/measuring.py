@@ -20,7 +20,7 @@ from benchmarks.peers.images import Images
 from benchmarks.peers.load import Run, apply_load
 from benchmarks.peers.rows import Work
 from benchmarks.peers.wires import WireError
-from benchmarks.processes import on_cores, resident_mib, two_cores
+from benchmarks.processes import cpu_seconds, on_cores, resident_mib, two_cores
 
 _WARM_UP_SHARE = 0.15
 _START_SECONDS = 20
@@ -41,6 +41,8 @@ class Timing(Struct):
     images: int
     resident_mib: float
     generator_busy: float
+    server_busy: float
+    """The share of its core that the server got and used. Low under a full load, it shows noise."""
 
 
 class Start(Struct):
@@ -122,7 +124,9 @@ def timed(
     load = partial(apply_load, face.wire, server.port(face), face.path, requests, work.in_flight)
     try:
         uvloop.run(load(seconds * _WARM_UP_SHARE))
+        before = cpu_seconds(server.process.pid)
         run = uvloop.run(load(seconds, len(requests)))
+        busy = (cpu_seconds(server.process.pid) - before) / run.seconds
         expected = given.answers.get(contestant.form)
         if expected:
             check(run, face, expected, size)
@@ -135,7 +139,7 @@ def timed(
     return Timing(
         *(repeat, work.name, contestant.name, contestant.form, face.name, face.protocol),
         *(served / run.seconds, p50, p99, right, len(contents)),
-        *(resident_mib(server.process.pid), run.busy),
+        *(resident_mib(server.process.pid), run.busy, busy),
     )
 
 

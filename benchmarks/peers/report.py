@@ -57,7 +57,7 @@ def report(figures: Figures) -> Iterator[str]:
     for work in dict.fromkeys(row.work for row in ROWS):
         yield from _table(
             work.title,
-            ["Server", "Through", "Images a second", "p50, ms", "p99, ms", "Right"],
+            ["Server", "Through", "Images a second", "p50, ms", "p99, ms", "CPU, µs each", "Right"],
             map(_details, series_of(figures, work.name)),
         )
     yield from _table(
@@ -83,6 +83,7 @@ def _details(series: Series) -> list[str]:
         + (", limited by the load generator" if limited else ""),
         f"{median(timing.p50_ms for timing in timings):.2f}",
         f"{median(timing.p99_ms for timing in timings):.2f}",
+        f"{median(1e6 * t.server_busy / t.images_per_second for t in timings):,.0f}",
         "" if first.right is None else f"{first.right:,} of {first.images:,}",
     ]
 
