@@ -19,6 +19,8 @@ _EITHER = 0.7
 
 def grouped(spelt: Spelt) -> Spelt:
     """Join `10 000`. `12 345` and `092 345 678` may be one number or more, so none is sure."""
+    if len(spelt) < 2:
+        return spelt
     numbers: Spelt = []
     for run in _close_runs(spelt):
         text = " ".join(spelling.text for _, spelling in run)

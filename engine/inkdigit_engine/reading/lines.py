@@ -1,6 +1,7 @@
 """Reads a span with a line model, with a second opinion on the characters that stand apart."""
 
 import math
+from bisect import bisect_left
 from heapq import nlargest
 from itertools import pairwise
 from operator import itemgetter
@@ -8,7 +9,6 @@ from operator import itemgetter
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.preprocessing.line import column_of, line_tile
@@ -50,12 +50,12 @@ def spell_line(
     digits: Digits | None,
 ) -> Spelling:
     strip = strip_of(writing, span, alone)
-    frames = model.frames(line_tile(strip.pixels))
+    frames = model.frames(line_tile(strip.pixels)).tolist()
     height = strip.pixels.shape[0]
-    seen = np.linspace(column_of(0, height), column_of(len(frames) - 1, height), len(frames))
-    places = strip.columns[seen.astype(np.intp).clip(0, len(strip.columns) - 1)]
+    seen = np.arange(len(frames)) * (column_of(1, height) - column_of(0, height))
+    places = strip.columns.take((seen + column_of(0, height)).astype(np.intp), mode="clip").tolist()
 
-    groups = _parted(span, places, frames[:, -1].tolist())
+    groups = _parted(span, places, [frame[-1] for frame in frames])
     spelt = [likeliest(frames[own], model.spec.labels, digits is not None) for _, own in groups]
     # The classifier takes a sixth of a patterned crop's time, so there it only settles doubts.
     sure = math.prod(guesses[0].probability for guesses in spelt) >= model.calibration.sure
@@ -68,7 +68,7 @@ def spell_line(
     for (glyphs, own), guesses, verdict in zip(groups, spelt, verdicts, strict=True):
         if verdict is not None:
             guesses = reweighed(guesses, verdict)
-        parts.append(_Part(glyphs, places[own].tolist(), guesses, verdict))
+        parts.append(_Part(glyphs, places[own], guesses, verdict))
 
     chosen = _fitting(parts, digits) if digits else None
     chosen = chosen or _in_context(parts)
@@ -81,15 +81,13 @@ def spell_line(
     return Spelling(letters, confidence, model.calibration.sure)
 
 
-def _parted(
-    span: Span, places: NDArray[np.intp], blanks: list[float]
-) -> list[tuple[list[Mark], slice]]:
+def _parted(span: Span, places: list[float], blanks: list[float]) -> list[tuple[list[Mark], slice]]:
     """Cut the glyphs and the frames at each gap where the model, too, sees nothing."""
     groups, cuts = [[span.glyphs[0]]], [0]
     right = span.glyphs[0].right
     for before, after in pairwise(span.glyphs):
         if after.left > right:
-            middle = int(places.searchsorted((right + after.left) / 2))
+            middle = bisect_left(places, (right + after.left) / 2)
             near = [
                 at
                 for at in (middle, middle - 1, middle + 1, middle - 2)
@@ -168,20 +166,21 @@ def _confidence(part: _Part, guess: Guess, at: int) -> float:
     """Return the probability of all the guesses that have this character in this place."""
     if guess.probability > _BEYOND_DOUBT:
         return min(1.0, guess.probability)
-    text, frame = guess.text[at], guess.frames[at]
-    places = {(text, frame - 1), (text, frame), (text, frame + 1)}
-    agreeing = sum(
-        other.probability
-        for other in part.guesses
-        if not places.isdisjoint(zip(other.text, other.frames, strict=True))
-    )
+    text, frame, agreeing = guess.text[at], guess.frames[at], 0.0
+    for other in part.guesses:
+        near = bisect_left(other.frames, frame - 1), bisect_left(other.frames, frame + 2)
+        if text in other.text[near[0] : near[1]]:
+            agreeing += other.probability
     return min(1.0, agreeing)
 
 
 def _owner(glyphs: list[Mark], text: str, x: float, size: float) -> Mark:
+    if len(glyphs) == 1:
+        return glyphs[0]
+
     def distance(glyph: Mark) -> float:
         outside = max(0, glyph.left - x, x - glyph.right)
         unlike = (text in ".,-") == is_character(glyph, size)
         return outside + 0.05 * abs(glyph.x - x) + 0.4 * size * unlike
 
-    return glyphs[0] if len(glyphs) == 1 else min(glyphs, key=distance)
+    return min(glyphs, key=distance)

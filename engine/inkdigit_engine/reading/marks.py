@@ -53,7 +53,8 @@ class Mark(Struct, frozen=True, gc=False):
 
     def gap(self, other: Self) -> int:
         """Return the columns between the two, or minus the columns that they share."""
-        return max(self.left, other.left) - min(self.right, other.right)
+        left = self.left if self.left > other.left else other.left
+        return left - (self.right if self.right < other.right else other.right)
 
 
 class Darkness(Struct, frozen=True):
@@ -68,7 +69,8 @@ class Darkness(Struct, frozen=True):
 
 def is_character(mark: Mark, size: float) -> bool:
     """Return whether a mark is more than a point, a comma, a dash or a piece of a stroke."""
-    return mark.height >= 0.55 * size or min(mark.height / 0.34, mark.width / 0.23) >= size
+    height = mark.bottom - mark.top
+    return height >= 0.55 * size or (height >= 0.34 * size and mark.width >= 0.23 * size)
 
 
 def typical_height(marks: list[Mark]) -> int:
@@ -139,28 +141,43 @@ def _local_grain(darkness: MatLike, paper: MatLike) -> MatLike:
     return cv2.resize(grain, darkness.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
 
+def bar(rows: float, columns: float) -> MatLike:
+    """Return a kernel of about that size, with a middle."""
+    return cv2.getStructuringElement(cv2.MORPH_RECT, (round(columns) | 1, round(rows) | 1))
+
+
 def _ink_mask(strength: MatLike, noise: MatLike, size: float) -> MatLike:
     """Return the strokes, each judged against its neighbours, so that a faint row has its own."""
-    near = np.ones((round(0.6 * size) | 1, round(1.2 * size) | 1), np.uint8)
+    near = bar(0.6 * size, 1.2 * size)
     edge = cv2.convertScaleAbs(cv2.dilate(strength, near), alpha=_STROKE_EDGE)
     return cv2.compare(strength, cv2.max(edge, noise), cv2.CMP_GT)
+
+
+def patches_of(mask: MatLike) -> tuple[int, MatLike, MatLike, MatLike]:
+    """Return the count of connected patches with the ground, their labels, sizes and middles."""
+    # Short labels are over twice as quick, and a mask has at most one patch in four pixels.
+    labels = cv2.CV_16U if (mask.shape[0] + 1) * (mask.shape[1] + 1) < 2**18 - 4 else cv2.CV_32S
+    return cv2.connectedComponentsWithStatsWithAlgorithm(mask, 8, labels, cv2.CCL_BOLELLI)
 
 
 def find_marks(strength: MatLike, darkness: Darkness, size: float) -> tuple[list[Mark], MatLike]:
     """Return the patches of `strength` that stand out from the grain, and each pixel's label."""
     noise, paper = darkness.noise, darkness.paper
     mask = _ink_mask(strength, noise, size)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    inked = np.flatnonzero(mask.ravel() > 0)
+    count, labels, stats, _ = patches_of(mask)
+    [inked] = (mask.ravel() > 0).nonzero()
     owners, levels = labels.ravel()[inked].astype(np.intp), strength.ravel()[inked]
     peaks = np.zeros(count, np.uint8)
     np.maximum.at(peaks, owners, levels)
     clear = levels >= np.maximum(_LEAST_PEAK, 1.8 * noise.ravel()[inked])
     # A few clear pixels in a large patch are the grain's own luck.
-    kept = np.flatnonzero(np.bincount(owners[clear], minlength=count) >= 1 + 0.04 * stats[:, 4])
-    found = zip(kept.tolist(), stats[kept].tolist(), peaks[kept].tolist(), strict=True)
+    found = stats.tolist(), peaks.tolist(), np.bincount(owners[clear], minlength=count).tolist()
     marks = []
-    for label, (left, top, width, height, area), peak in found:
+    for label, ((left, top, width, height, area), peak, sure) in enumerate(
+        zip(*found, strict=True)
+    ):
+        if sure < 1 + 0.04 * area:
+            continue
         middle = top + height // 2, left + width // 2
         ground = int(paper.item(middle)), int(noise.item(middle))
         marks.append(Mark(left, top, left + width, top + height, peak, area, *ground, (label,)))

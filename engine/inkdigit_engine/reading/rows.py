@@ -41,6 +41,8 @@ def _rows(marks: list[Mark], size: float) -> tuple[list[list[Mark]], list[Mark]]
     """Return the rows, and the small marks that belong to none."""
     characters = _parted([mark for mark in marks if is_character(mark, size)], size)
     characters.sort(key=lambda mark: mark.x)
+    if len(characters) == len(marks) and _is_level(characters, size):
+        return [sorted(characters, key=lambda mark: mark.left)], []
     bands = _bands(characters, size)
     owners = _owners(characters, bands, size)
     rows = defaultdict(list)
@@ -55,10 +57,14 @@ def _rows(marks: list[Mark], size: float) -> tuple[list[list[Mark]], list[Mark]]
     return [sorted(row, key=lambda mark: mark.left) for row in rows.values()], strays
 
 
+def _is_level(characters: list[Mark], size: float) -> bool:
+    middles = [mark.y for mark in characters]
+    return bool(middles) and max(middles) - min(middles) <= 0.6 * size
+
+
 def _owners(characters: list[Mark], bands: _Bands, size: float) -> list[int]:
     """Return a number for each character's row. The likeliest neighbours are joined first."""
-    middles = [mark.y for mark in characters]
-    if not middles or max(middles) - min(middles) <= 0.6 * size:
+    if not characters or _is_level(characters, size):
         return [0] * len(characters)
     owners = list(range(len(characters)))
     chains = [[index] for index in owners]
@@ -127,6 +133,8 @@ def _distance(mark: Mark, character: Mark, size: float) -> float:
 
 def _parted(characters: list[Mark], size: float) -> list[Mark]:
     """Cut in two each mark that is a character of one row touching a character of the next."""
+    if all(mark.height <= 1.7 * size for mark in characters):
+        return characters
     usual = sorted((mark for mark in characters if mark.height <= 1.7 * size), key=lambda m: m.y)
     parts = list(usual)
     for mark in characters:

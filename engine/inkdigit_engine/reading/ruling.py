@@ -10,6 +10,8 @@ from cv2.typing import MatLike
 from msgspec import Struct
 
 from inkdigit_engine.ink.masks import above, square
+from inkdigit_engine.reading.dirt import CLEAR
+from inkdigit_engine.reading.marks import bar
 
 # An oval fills 0.79 of its rectangle, and a squarish 0 up to 0.9.
 _FRAME_FILL = 0.93
@@ -23,12 +25,15 @@ class Ruling(Struct, frozen=True):
     """A mask of the upright lines and the boxes, without the strokes that cross them."""
 
 
-def may_be_ruled(strength: MatLike, size: float) -> bool:
+def may_be_ruled(strength: MatLike, noise: int, size: float) -> bool:
     """A quick test for any line that is strong enough to be taken for ink."""
     least = 0.5 * cv2.minMaxLoc(strength)[1]
     thick = cv2.dilate(strength, square(3))
-    bars = _bar(1, 1.3 * size), _bar(1.5 * size, 1)
-    return any(cv2.minMaxLoc(_kept_up(thick, bar))[1] > least for bar in bars)
+    bars = [bar(1.5 * size, 1)]
+    if 2 * least > CLEAR * noise:
+        # On patterned paper the line model is given everything anyway, level lines and all.
+        bars.append(bar(1, 1.3 * size))
+    return any(cv2.minMaxLoc(_kept_up(thick, each))[1] > least for each in bars)
 
 
 def remove_ruling(strength: MatLike, noise: MatLike, size: float, longest: float) -> Ruling:
@@ -65,8 +70,8 @@ def remove_ruling(strength: MatLike, noise: MatLike, size: float, longest: float
 
 def beyond_lines(strength: MatLike, size: float) -> MatLike:
     """Return what stands out from all long lines, including those too faint to need removing."""
-    across = _runs(cv2.dilate(strength, _bar(3, 1)), _bar(1, 1.3 * size))
-    down = _runs(cv2.dilate(strength, _bar(1, 3)), _bar(1.3 * size, 1))
+    across = _runs(cv2.dilate(strength, bar(3, 1)), bar(1, 1.3 * size))
+    down = _runs(cv2.dilate(strength, bar(1, 3)), bar(1.3 * size, 1))
     return cv2.addWeighted(strength, 1, cv2.max(across, down), -1.3, 0)
 
 
@@ -74,33 +79,29 @@ def _either(one: MatLike | None, other: MatLike | None) -> MatLike | None:
     return other if one is None else one if other is None else cv2.max(one, other)
 
 
-def _bar(rows: float, columns: float) -> MatLike:
-    return np.ones((round(rows) | 1, round(columns) | 1), np.uint8)
+def _runs(strength: MatLike, kernel: MatLike) -> MatLike:
+    """Return the strength that is kept up for the length of `kernel`, inside the image."""
+    return cv2.dilate(_kept_up(strength, kernel), kernel)
 
 
-def _runs(strength: MatLike, bar: MatLike) -> MatLike:
-    """Return the strength that is kept up for the length of `bar`, inside the image."""
-    return cv2.dilate(_kept_up(strength, bar), bar)
-
-
-def _kept_up(strength: MatLike, bar: MatLike) -> MatLike:
-    return cv2.erode(strength, bar, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+def _kept_up(strength: MatLike, kernel: MatLike) -> MatLike:
+    return cv2.erode(strength, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
 
 
 def _lines(strength: MatLike, noise: MatLike, size: float, length: float) -> MatLike | None:
     """Return the strength of the level lines, wherever there is one, or None if there are none."""
     # Short runs with a little slack, chained with a little more, follow a line that bends.
-    short = _runs(cv2.dilate(strength, _bar(3, 1)), _bar(1, min(size, length)))
-    long = _runs(cv2.dilate(short, _bar(5, 1)), _bar(1, length))
+    short = _runs(cv2.dilate(strength, bar(3, 1)), bar(1, min(size, length)))
+    long = _runs(cv2.dilate(short, bar(5, 1)), bar(1, length))
     levels = cv2.min(short, long)
     found = cv2.compare(levels, noise, cv2.CMP_GT)
     if not cv2.countNonZero(found):
         return None
     # Digits that touch make long runs too, but not thin ones.
-    broad = _runs(levels, _bar(max(11, 0.3 * size), 1))
+    broad = _runs(levels, bar(max(11, 0.3 * size), 1))
     thin = cv2.compare(levels, cv2.add(broad, broad), cv2.CMP_GT)
     levels = cv2.bitwise_and(levels, cv2.bitwise_and(found, thin))
-    return cv2.dilate(levels, _bar(1, 5))
+    return cv2.dilate(levels, bar(1, 5))
 
 
 def _frames(strength: MatLike, noise: MatLike) -> MatLike | None:
@@ -126,9 +127,9 @@ def _frames(strength: MatLike, noise: MatLike) -> MatLike | None:
 
 def _short_walls(strength: MatLike, noise: MatLike, across: MatLike, size: float) -> MatLike | None:
     """Return the strength of the walls between two rules, and of the teeth of a comb."""
-    rules = cv2.dilate(across, _bar(5, 1))
-    runs = _runs(cv2.dilate(strength, _bar(1, 3)), _bar(max(9, 0.35 * size), 1))
-    edge = cv2.max(noise, cv2.convertScaleAbs(cv2.dilate(runs, _bar(1, 5)), alpha=0.5))
+    rules = cv2.dilate(across, bar(5, 1))
+    runs = _runs(cv2.dilate(strength, bar(1, 3)), bar(max(9, 0.35 * size), 1))
+    edge = cv2.max(noise, cv2.convertScaleAbs(cv2.dilate(runs, bar(1, 5)), alpha=0.5))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.compare(runs, edge, cv2.CMP_GT))
     walls, teeth, ceilings = [], defaultdict(list), np.zeros(len(stats), np.uint8)
     for label in np.flatnonzero(stats[:, 2] <= np.maximum(8, 0.2 * stats[:, 3])).tolist():

@@ -37,8 +37,12 @@ def split_sizes(row: list[Mark]) -> list[list[Mark]]:
     parts = [runs[:1]]
     for run in runs[1:]:
         before = parts[-1][-3:]
-        grows = any(_is_smaller_text(other, run) for other in before)
-        if grows or _is_smaller_text(run, before[-1]):
+        smaller = [at for at, other in enumerate(before) if _is_smaller_text(other, run)]
+        if smaller:
+            # The answer began right after the label, even if only this digit is tall enough to tell.
+            end = len(parts[-1]) - len(before) + smaller[-1] + 1
+            parts[-1:] = parts[-1][:end], parts[-1][end:]
+        elif _is_smaller_text(run, before[-1]):
             parts.append([])
         parts[-1].append(run)
     return [[mark for run in part for mark in run] for part in parts]
@@ -52,13 +56,15 @@ def _is_smaller_text(run: list[Mark], other: list[Mark]) -> bool:
 
 def widest_gap(rows: list[list[Mark]], size: float) -> float:
     """Return the widest gap inside a number. Where most are close-set, lone digits are numbers."""
+    if len(rows) < 2:
+        return _WIDEST_EVEN_GAP
     gaps = [
         before.gap(after)
         for row in rows
         for before, after in pairwise(mark for mark in row if mark.height > 0.7 * size)
     ]
     close = sum(gap < 0.5 * size for gap in gaps)
-    return _WIDEST_GAP_IF_CLOSE_SET if rows[1:] and 3 * close > len(gaps) else _WIDEST_EVEN_GAP
+    return _WIDEST_GAP_IF_CLOSE_SET if 3 * close > len(gaps) else _WIDEST_EVEN_GAP
 
 
 def split_numbers(

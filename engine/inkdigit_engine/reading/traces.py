@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from inkdigit_engine.ink.masks import square
 from inkdigit_engine.reading.layout import Span
-from inkdigit_engine.reading.marks import Mark, joined
+from inkdigit_engine.reading.marks import Mark, joined, patches_of
 from inkdigit_engine.reading.ruling import beyond_lines
 from inkdigit_engine.reading.spelling import Letter, Spelling, is_digit
 from inkdigit_engine.reading.writing import Writing
@@ -66,7 +66,7 @@ def _traces(writing: Writing, span: Span, pen: float) -> Iterator[Mark]:
         strength = cv2.subtract(strength, writing.ruling.upright[window])
     least = max(_FAINTEST * pen, 1.6 * whole.noise)
     edge = cv2.max(cv2.convertScaleAbs(cv2.dilate(strength, square(5)), alpha=0.5), round(least))
-    stats = cv2.connectedComponentsWithStats(cv2.compare(strength, edge, cv2.CMP_GT))[2]
+    stats = patches_of(cv2.compare(strength, edge, cv2.CMP_GT))[2]
     for x, y, width, height, area in stats[1:].tolist():
         if x and area >= 3 and height < 0.35 * size and top + y < whole.bottom + 0.1 * size:
             peak = int(strength[y : y + height, x : x + width].max())

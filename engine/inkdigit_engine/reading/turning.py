@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inkdigit_engine.reading.spelling import OTHER, SIGNS, is_digit
+from inkdigit_engine.reading.view import SMALL_CROP
 from inkdigit_engine.reading_result import PageReading
 from inkdigit_engine.result import Status
 
@@ -30,7 +31,10 @@ def upright(read: Callable[[int], PageReading]) -> PageReading:
     """Return the page read as it lies, unless another way up reads far better."""
     page = read(0)
     # Nobody crops a column of sideways characters to a wide strip.
-    sideways = page.width <= 1.8 * page.height
+    sideways = page.width <= (1.2 if page.height <= SMALL_CROP else 1.8) * page.height
+    if page.height <= SMALL_CROP and not sideways and _doubt(page) < 0.9:
+        # A crop was made upright. Hurried writing is unclear either way up, and stays unsure.
+        return page
     lying = _attempt(page, sideways)
     if _is_settled(lying, sideways):
         return _settled(page, read) if _is_snapshot_of_little(lying) else page

@@ -10,8 +10,12 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from inkdigit_engine.ink.colour import to_grey
+from inkdigit_engine.ink.masks import square
 from inkdigit_engine.page import Page
 from inkdigit_engine.result import Box
+
+SMALL_CROP = 128
+"""Most images no higher than this are one line."""
 
 _COLOUR_SAMPLE = 400
 _POLARITY_SIDE = 1100
@@ -76,8 +80,11 @@ class View(Struct, frozen=True):
         y += c * (left + across) + d * (top + down)
         across, down = abs(a) * across + abs(b) * down, abs(c) * across + abs(d) * down
         width, height = self.page_size
-        x0, y0 = min(max(0, int(x - across)), width - 1), min(max(0, int(y - down)), height - 1)
-        x1, y1 = min(width, math.ceil(x + across)), min(height, math.ceil(y + down))
+        x0, y0, x1, y1 = int(x - across), int(y - down), math.ceil(x + across), math.ceil(y + down)
+        if 0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height:
+            return Box(x0, y0, x1 - x0, y1 - y0)
+        x0, y0 = min(max(0, x0), width - 1), min(max(0, y0), height - 1)
+        x1, y1 = min(width, x1), min(height, y1)
         return Box(x0, y0, max(1, x1 - x0), max(1, y1 - y0))
 
 
@@ -98,15 +105,26 @@ def shrunk(grey: MatLike, factor: float) -> MatLike:
 
 def _ink_is_dark(grey: MatLike) -> bool:
     """Strokes are what a median removes, at the size at which they are a pixel or two wide."""
+    if grey.shape[0] <= SMALL_CROP and _has_dark_tail(grey):
+        return True
     while max(grey.shape) > _POLARITY_SIDE and min(grey.shape) > 64:
         grey = shrunk(grey, 2)
     dark = light = 0.0
     weight = 1
     while True:
         median = cv2.medianBlur(grey, 5)
-        dark += weight * cv2.norm(cv2.subtract(median, grey), cv2.NORM_L2SQR)
-        light += weight * cv2.norm(cv2.subtract(grey, median), cv2.NORM_L2SQR)
+        # A median also rounds the corners of a sheet, so what is beside a step doesn't vote.
+        steps = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, square(5))
+        dark += weight * cv2.norm(cv2.subtract(median, cv2.add(grey, steps)), cv2.NORM_L2SQR)
+        light += weight * cv2.norm(cv2.subtract(grey, cv2.add(median, steps)), cv2.NORM_L2SQR)
         if min(grey.shape) < 24:
             # Most writing is dark, so a draw goes that way.
             return 1.15 * dark >= light
         grey, weight = shrunk(grey, 2), 2 * weight
+
+
+def _has_dark_tail(grey: MatLike) -> bool:
+    """Return whether the darkest pixels are much further from the usual shade than the lightest."""
+    shades = np.sort(grey[::2, ::3], axis=None, kind="stable")
+    dark, usual, light = (shades.item(shades.size * share // 100) for share in (2, 50, 99))
+    return bool(usual - dark > 1.5 * (light - usual) + 10)

@@ -25,7 +25,9 @@ def is_word(span: Span, spelling: Spelling) -> bool:
     plain = sum(is_digit(each) and each not in _LETTER_LIKE for each in text)
     if others >= 2 and 2 * others > plain:
         return True
-    return _print_cases(span) >= (1 if others else 2)
+    if others:
+        return bool(_print_cases(span)) or (spelling.confidence < 0.1 and 3 * plain < len(text))
+    return spelling.confidence < 0.3 and _print_cases(span) > (spelling.confidence > 0.05)
 
 
 def apart_from_words(span: Span, spelling: Spelling, spell: Callable[[Span], Spelling]) -> Spelt:
@@ -92,4 +94,4 @@ def _print_cases(span: Span) -> int:
         heights
     ):
         return 0
-    return 2 if 0.6 * high < low < 0.83 * high else int(low >= high - 1.5 * slack)
+    return 2 if 0.6 * high < low < 0.86 * high else int(low >= high - 1.5 * slack)

@@ -10,6 +10,7 @@ from inkdigit_engine.errors import ImageError
 from inkdigit_engine.ink.masks import above, square
 from inkdigit_engine.limits import MAX_PAGE_MARKS
 from inkdigit_engine.page import Pixels
+from inkdigit_engine.reading.dirt import pen_of
 from inkdigit_engine.reading.marks import (
     LEAST_HEIGHT,
     Darkness,
@@ -23,14 +24,13 @@ from inkdigit_engine.reading.marks import (
 from inkdigit_engine.reading.ruling import Ruling, may_be_ruled, remove_ruling
 from inkdigit_engine.reading.strays import without_rings
 from inkdigit_engine.reading.survey import tilt_of, writing_size
-from inkdigit_engine.reading.view import View
+from inkdigit_engine.reading.view import SMALL_CROP, View
 from inkdigit_engine.result import Box, Cause
 
 _SURVEY_AREA = 900_000
 _WORKING_SIZE = 32
 # Writing that fills this share of an image's height is a crop of one line.
 _CROP_FILL = 0.36
-_SMALL_CROP = 128
 _HALO = 3
 
 
@@ -79,8 +79,8 @@ def find_writing(view: View) -> Writing | None:
     rows, columns = view.grey.shape
     if min(rows, columns) < LEAST_HEIGHT:
         return None
-    if rows <= _SMALL_CROP and columns >= rows:
-        # Most images this small are one line, and need no survey.
+    if rows <= SMALL_CROP and columns >= rows:
+        # One line needs no survey.
         crop = view.shrunk(rows / 80) if rows > 96 else view
         writing = _writing(crop, 0.62 * crop.grey.shape[0], cropped=True)
         if writing and writing.size >= _CROP_FILL * crop.grey.shape[0]:
@@ -111,7 +111,7 @@ def _writing(view: View, size: float, cropped: bool) -> Writing | None:
     if not cropped:
         # A form's print may set the size, and the handwriting on it be three times as large.
         ruling = remove_ruling(darkness.strength, darkness.noise, size, max(2.2 * size, 64))
-    elif may_be_ruled(darkness.strength, size):
+    elif may_be_ruled(darkness.strength, int(darkness.noise.item(0)), size):
         ruling = remove_ruling(darkness.strength, darkness.noise, size, 1.7 * size)
     marks, labels = find_marks(ruling.rest, darkness, size)
     if len(marks) > MAX_PAGE_MARKS:
@@ -130,7 +130,11 @@ def _writing(view: View, size: float, cropped: bool) -> Writing | None:
 
 def _shows_tilt(writing: Writing) -> bool:
     """Return whether there is enough to level by: a digit or two lean without the page doing so."""
-    if writing.is_ruled:
+    darkness, size = writing.darkness, writing.size
+    lines = cv2.subtract(cv2.subtract(darkness.strength, writing.ruling.rest), darkness.noise)
+    if cv2.countNonZero(lines) > 30 * size:
         return True
-    characters = [mark for mark in writing.marks if is_character(mark, writing.size)]
+    pen = pen_of(writing.marks, size)
+    characters = [mark for mark in writing.marks if is_character(mark, size)]
+    characters = [mark for mark in characters if not pen.outshines([mark])]
     return len(characters) > 6 or joined(characters).width > 3 * writing.size
