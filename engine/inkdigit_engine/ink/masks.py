@@ -1,5 +1,7 @@
 """OpenCV calls that ink finding makes everywhere, typed."""
 
+from functools import lru_cache
+
 import cv2
 from cv2.typing import MatLike
 
@@ -16,6 +18,7 @@ def minus(first: Pixels | int, second: Pixels | int) -> Pixels:
     return cv2.subtract(first, second)  # type: ignore[arg-type]
 
 
+@lru_cache(256)
 def square(side: int) -> Pixels:
     """Return a kernel of that side, or one more where that makes it odd."""
     kernel: Pixels = cv2.getStructuringElement(cv2.MORPH_RECT, (side | 1, side | 1))

@@ -1,5 +1,7 @@
 """Joins up the strokes of a dry pen or a soft pencil."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -21,10 +23,15 @@ def count_pieces(ink: Pixels) -> int:
 
 def closed(ink: Pixels, radius: int) -> Pixels:
     """Return light ink closed with a disk, as if on endless paper, so that none is removed."""
-    rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-    disk = (rows**2 + columns**2 <= radius**2).astype(np.uint8)
     padded = cv2.copyMakeBorder(
         ink, radius, radius, radius, radius, cv2.BORDER_CONSTANT, value=(0,)
     )
-    whole = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, disk)
+    whole = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, _disk(radius))
     return np.asarray(whole[radius : radius + ink.shape[0], radius : radius + ink.shape[1]])
+
+
+@lru_cache(32)
+def _disk(radius: int) -> Pixels:
+    rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
+    disk: Pixels = (rows**2 + columns**2 <= radius**2).astype(np.uint8)
+    return disk

@@ -1,5 +1,6 @@
 """Decides which marks are the writing, and which are specks or the surroundings."""
 
+import math
 from typing import TypeAlias
 
 import cv2
@@ -139,9 +140,11 @@ def _writing(
     pixels = strength[top : top + height, left : left + width]
     if noise > 4:
         pixels = minus(pixels, int(0.6 * noise))
-    boxy = (
-        outline is not None
-        and min(width, height) >= LEAST_FRAME
-        and cv2.contourArea(outline) > 0.6 * width * height
-    )
+    boxy = outline is not None and min(width, height) >= LEAST_FRAME and _is_boxy(outline, rect)
     return Writing(pixels, rect, boxy, whole)
+
+
+def _is_boxy(outline: MatLike, rect: Rect) -> bool:
+    area = cv2.contourArea(outline)
+    # A 0 or an 8 fills about 0.79 of the tightest rectangle around it, as an ellipse does.
+    return area > 0.6 * rect[2] * rect[3] and area > 0.84 * math.prod(cv2.minAreaRect(outline)[1])

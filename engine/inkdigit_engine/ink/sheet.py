@@ -18,6 +18,8 @@ def find_sheet(grey: Pixels) -> MatLike | None:
         return None
     light = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)[1]
     for mask in (light, cv2.bitwise_not(light)):
+        if _runs_all_round(mask):
+            continue
         # The opening clears strokes and wood grain, and leaves only what has some area.
         patches = cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3))
         outlines = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -45,6 +47,11 @@ def cut_out(pixels: Pixels, outline: MatLike) -> tuple[Pixels, Rect]:
 def is_the_sheet(rect: Rect, sheet: Sequence[int]) -> bool:
     """Return whether what was taken for writing is just the empty sheet."""
     return max(abs(a - b) for a, b in zip(rect, sheet, strict=True)) < 0.2 * min(sheet[2:])
+
+
+def _runs_all_round(mask: MatLike) -> bool:
+    inner = mask[2:-2, 2:-2]
+    return cv2.countNonZero(mask) - cv2.countNonZero(inner) == mask.size - inner.size
 
 
 def _is_sheet(outline: MatLike, mask: MatLike) -> bool:
