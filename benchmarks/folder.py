@@ -7,7 +7,6 @@ resident sets, and the files are in the system's cache.
 """
 
 import csv
-import os
 import subprocess
 import sys
 import tempfile
@@ -33,7 +32,6 @@ CASES = {
     "plain": "A plain Pillow and onnxruntime loop",
     "one-core": "inkdigit on one core",
     "two-cores": "inkdigit on two cores",
-    "resumed": "The same, resumed at 90% with a report",
     "server": "Through a server on the other core",
 }
 CAPACITY = "What that server can do"
@@ -103,11 +101,6 @@ def measured(job: Job, case: str) -> dict[str, tuple[float, float]]:
             return {case: job.run(loop, [first], Form.USUAL)}
         case "one-core" | "two-cores":
             return {case: job.classify([first] if case == "one-core" else both)}
-        case "resumed":
-            job.classify(both)
-            os.truncate(job.output, job.output.stat().st_size * 9 // 10)
-            with tempfile.TemporaryDirectory() as scratch:
-                return {case: job.classify(both, "--resume", "--report", Path(scratch, "r.html"))}
     with running(contestants()[0], job.cache, first) as server, on_cores(second):
         first_answer(server, job.given.images.contents[0])
         most = timed(0, server, faces.CLASSIFY, BATCH, job.given, _CAPACITY_SECONDS)
@@ -121,12 +114,7 @@ def measured(job: Job, case: str) -> dict[str, tuple[float, float]]:
 @images.DATA_OPTION
 @images.TILES_OPTION
 @click.option("--files", type=click.IntRange(1), default=100_000, show_default=True)
-@click.option(
-    "--cases",
-    default="plain,*core*,server",
-    show_default=True,
-    help=f"With commas and *, of: {', '.join(CASES)}.",
-)
+@click.option("--cases", default="*", help=f"With commas and *, of: {', '.join(CASES)}.")
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
 @CACHE_OPTION
 def main(
