@@ -1,21 +1,45 @@
-FROM python:3.11-slim AS build
-RUN python -m venv /opt/inkdigit
+FROM python:3.11-slim AS base
+RUN useradd --uid 10001 --user-group inkdigit \
+    && install --directory --owner inkdigit --group inkdigit /models /cache
+# Docker forwards published ports to the container's own address, never to its loopback.
+# The server then refuses to start until it is given a token, or told to allow anyone.
+ENV PATH=/opt/inkdigit/bin:$PATH \
+    INKDIGIT_HOST=0.0.0.0 \
+    INKDIGIT_MODELS=/models \
+    INKDIGIT_CACHE=/cache
+ENTRYPOINT ["inkdigit"]
+
+FROM base AS build-train
+# PyPI's torch brings several gigabytes of CUDA libraries.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN python -m venv /opt/inkdigit \
+    && /opt/inkdigit/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" "torch>=2.9,<3"
 COPY . /source
-RUN /opt/inkdigit/bin/pip install --no-cache-dir /source \
+RUN /opt/inkdigit/bin/pip install --no-cache-dir "/source[train]"
+
+FROM base AS train
+COPY --from=build-train /opt/inkdigit /opt/inkdigit
+# matplotlib and torch keep their caches under the home folder.
+ENV HOME=/cache
+USER 10001:10001
+CMD ["train", "--help"]
+
+FROM base AS build-server
+# Such as `traces`.
+ARG EXTRAS=""
+COPY . /source
+RUN python -m venv /opt/inkdigit \
+    && /opt/inkdigit/bin/pip install --no-cache-dir "/source${EXTRAS:+[$EXTRAS]}" \
     && /opt/inkdigit/bin/pip uninstall --yes pip setuptools
 
-FROM python:3.11-slim
-COPY --from=build /opt/inkdigit /opt/inkdigit
-ENV PATH=/opt/inkdigit/bin:$PATH
-RUN useradd --uid 10001 inkdigit && install --directory --owner inkdigit /models
-USER 10001
-EXPOSE 50051
-# The proxy is off because Docker passes the host's proxy settings on to containers.
-HEALTHCHECK --interval=30s --timeout=10s --start-period=15s CMD ["python", "-c", "\
-import grpc; from grpc_health.v1 import health_pb2 as pb, health_pb2_grpc as rpc; \
-channel = grpc.insecure_channel('127.0.0.1:50051', [('grpc.enable_http_proxy', 0)]); \
-reply = rpc.HealthStub(channel).Check(pb.HealthCheckRequest(), timeout=5); \
-raise SystemExit(reply.status != reply.SERVING)"]
-ENTRYPOINT ["inkdigit"]
-# Docker forwards published ports to the container's own address, never to its loopback.
-CMD ["serve", "--host", "0.0.0.0", "--models", "/models"]
+FROM base AS server
+COPY --from=build-server /opt/inkdigit /opt/inkdigit
+USER 10001:10001
+EXPOSE 50051 8000
+# http.client, unlike urllib, ignores the proxy settings that Docker passes on from the host.
+HEALTHCHECK --interval=10s --timeout=5s --start-period=15s CMD ["python", "-c", "\
+import http.client, os; \
+server = http.client.HTTPConnection('127.0.0.1', int(os.getenv('INKDIGIT_HTTP_PORT', 8000))); \
+server.request('GET', '/v2/health/ready'); \
+raise SystemExit(server.getresponse().status != 200)"]
+CMD ["serve"]
