@@ -6,7 +6,8 @@ gRPC's retry policy stops at five attempts within one channel, which rides out n
 import random
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -93,6 +94,14 @@ class Connection:
                 raise self._unavailable(failures)
             self._closed.wait(min(left, pause * random.uniform(0.5, 1)))
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def replies(self, method: str, request: object) -> Iterator[Any]:
+        """Yield the reply of any server and then, if there are several, of each that answers."""
+        yield self.call(method, request)
+        for channel in self._balancer.channels if self.servers > 1 else ():
+            with suppress(grpc.RpcError):
+                for _ in range(replicas(channel.address)):
+                    yield self._try(channel, method, request, self._patience.connect_timeout)
 
     def close(self) -> None:
         self._closed.set()

@@ -41,11 +41,12 @@ class Remote:
     def model_info(self, model: str, lines: bool) -> ModelInfo:
         """Always asks, since a server's models change. Of several, any one may have it."""
         name, version = _served_name(model)
-        info = _find(listing := self.models(), name, lines)
-        for _ in range(1, self._connection.servers):
+        info = None
+        for reply in self._connection.replies("ListModels", pb.ListModelsRequest()):
+            self._listing = listing = to_model_list(reply)
+            info = _find(listing, name, lines) or info
             if info and version in ("", info.version):
                 break
-            info = _find(self.models(), name, lines) or info
         if info:
             return check_version(info, version)
         known = ", ".join(info.name for info in _offered(listing, lines))

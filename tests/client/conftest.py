@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from inkdigit import Client
@@ -5,8 +7,9 @@ from tests.serving import relabelled_model, running_server
 
 
 @pytest.fixture(autouse=True)
-def no_default_model(monkeypatch):
-    monkeypatch.delenv("INKDIGIT_MODEL", raising=False)
+def no_defaults_from_the_shell(monkeypatch):
+    for name in ("MODEL", "SERVER", "TOKEN"):
+        monkeypatch.delenv(f"INKDIGIT_{name}", raising=False)
 
 
 @pytest.fixture(scope="session")
@@ -18,6 +21,14 @@ def own_models(tmp_path_factory):
 def shared_server(own_models):
     with running_server("--models", own_models) as server:
         yield server
+
+
+@pytest.fixture
+def own_port():
+    """A socket that refuses connections until it is told to listen, and then says nothing."""
+    with socket.socket() as sock:
+        sock.bind(("127.0.0.1", 0))
+        yield sock, f"127.0.0.1:{sock.getsockname()[1]}"
 
 
 @pytest.fixture(params=["embedded", "remote"])

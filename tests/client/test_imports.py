@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -21,3 +22,10 @@ def test_a_remote_client_loads_neither_onnxruntime_nor_opencv(shared_server):
 
 def test_an_embedded_client_does_not_load_grpc():
     assert modules_after(USE.format(None)) & {"grpc", "onnxruntime"} == {"onnxruntime"}
+
+
+def test_onnxruntime_keeps_no_telemetry(tmp_path):
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    bare = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    subprocess.run([sys.executable, "-c", USE.format(None)], env=bare | home, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -1,5 +1,4 @@
 import queue
-import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,14 +9,6 @@ from inkdigit import Client, DeadlineError, ServerUnavailableError, UnknownModel
 from tests.server.calls import DIGITS
 from tests.serving import running_server
 from tests.traps import Traps
-
-
-@pytest.fixture
-def own_port():
-    """A socket that refuses connections until it is told to listen, and then says nothing."""
-    with socket.socket() as sock:
-        sock.bind(("127.0.0.1", 0))
-        yield sock, f"127.0.0.1:{sock.getsockname()[1]}"
 
 
 @pytest.mark.parametrize("listening", [False, True])

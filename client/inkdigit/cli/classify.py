@@ -4,12 +4,14 @@ from typing import Any
 
 import click
 
-from inkdigit.cli.job import Job, run
-from inkdigit.cli.options import EXIT_STATUS, job_options
+from inkdigit.cli.job import Inquiry, run
+from inkdigit.cli.options import EXIT_STATUS, Job, job_options
+from inkdigit.cli.ray_option import JobCommand
 from inkdigit.cli.rows import DIGITS, DigitRow
+from inkdigit_engine.work.questions import Classify
 
 
-@click.command(epilog=EXIT_STATUS)
+@click.command(cls=JobCommand, epilog=EXIT_STATUS)
 @job_options
 def classify(**options: Any) -> None:
     """Read the one digit in each image.
@@ -18,10 +20,11 @@ def classify(**options: Any) -> None:
     """
     job = Job(**options)
     with job.open_client() as client:
-        run(
-            job,
-            client,
+        inquiry = Inquiry(
             client.model_info(job.model),
+            Classify(),
+            lambda paths, model: client.classify(paths, model=model),
+            DigitRow.of,
             DIGITS,
-            lambda paths, model: map(DigitRow.of, client.classify(paths, model=model)),
         )
+        run(job, client, inquiry)

@@ -1,12 +1,13 @@
 """`inkdigit explain`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from inkdigit.cli.exits import Exit
 from inkdigit.cli.explain_folder import write_folder
-from inkdigit.cli.options import client_options, open_client
+from inkdigit.cli.options import Engine, client_options
 from inkdigit.cli.output import legible_stdout
 from inkdigit.cli.rows import DigitRow
 from inkdigit_engine.shell.escaping import escape
@@ -23,16 +24,14 @@ from inkdigit_engine.shell.escaping import escape
     help="The folder to write to. By default, seven-explained for seven.jpg.",
 )
 @client_options
-def explain(
-    image: Path, model: str | None, output: Path | None, server: str | None, models: Path | None
-) -> None:
+def explain(image: Path, model: str | None, output: Path | None, **engine: Any) -> None:
     """Draw every stage between one image and its answer.
 
     Writes a web page, and a PNG of each preprocessing step, stroke stage and layer.
 
     Exit status: as for `inkdigit classify`.
     """
-    with open_client(server, models) as client:
+    with Engine(**engine).open_client() as client:
         explanation = client.explain(image, model=model)
     page = write_folder(output or Path(f"{image.stem}-explained"), explanation, image)
     result, stream = explanation.result, legible_stdout()

@@ -9,10 +9,10 @@ from msgspec import Struct, defstruct
 from msgspec.structs import astuple
 
 from inkdigit.cli.exits import CommandError
-from inkdigit.cli.number_rows import Cells, rows_of
+from inkdigit.cli.number_rows import Cells, FileNumbers, rows_of
 from inkdigit.cli.rows import DOUBTFUL, Finding, Shape
 from inkdigit_engine.reading_result import PageReading
-from inkdigit_engine.records import FileReading, rounded
+from inkdigit_engine.records import rounded
 from inkdigit_engine.result import Cause, Status
 from inkdigit_engine.shell.regions import CHECKED, boxes_cell, parse_boxes
 
@@ -31,6 +31,7 @@ _AFTER: list[Any] = [
     ("file_rows", int),
     ("model", str),
     ("model_version", str),
+    ("settings", str | None),
 ]
 
 
@@ -51,7 +52,7 @@ def form_shape(names: Sequence[str], ascii: bool) -> Shape:
         namespace={"row": None, "findings": lambda row: list(_findings(twins, row))},
     )
     cells = partial(_cells, twins, attributes)
-    return Shape(FileReading, row_type, lambda file: rows_of(file, row_type, cells), "field")
+    return Shape(FileNumbers, row_type, lambda file: rows_of(file, row_type, cells), "field")
 
 
 def _cells(twins: dict[str, str], attributes: dict[str, str], page: PageReading) -> Iterator[Cells]:

@@ -1,63 +1,59 @@
 """Runs a reader over files and folders, with the output, resuming, report and summary."""
 
-import os
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from inkdigit import Client
+from inkdigit import Client, ModelVersionError, ServerError
+from inkdigit.cli.destination import Destination
 from inkdigit.cli.exits import CommandError, Exit
-from inkdigit.cli.formats import choose_format
-from inkdigit.cli.formats.base import Format
+from inkdigit.cli.formats import PARQUET, choose_format
+from inkdigit.cli.lines import Lines
 from inkdigit.cli.locking import locked
-from inkdigit.cli.options import open_client
-from inkdigit.cli.output import has_content
+from inkdigit.cli.on_ray import cluster_answers
+from inkdigit.cli.options import Job
 from inkdigit.cli.report import Report
-from inkdigit.cli.resume import finished_files
-from inkdigit.cli.rows import Row, Shape
-from inkdigit.cli.suggest import Ask, suggestions
+from inkdigit.cli.resume import Sieve
+from inkdigit.cli.rows import Reader, Record, Row, Shape
+from inkdigit.cli.sources import Sources
+from inkdigit.cli.suggest import suggestions
 from inkdigit.cli.summary import Tally, count_of, describe_counts, describe_errors, describe_skipped
 from inkdigit.cli.worklist import Worklist
-from inkdigit.cli.writing import line_writer
-from inkdigit_engine.decode.formats import SUFFIXES
+from inkdigit.stores import is_url, without_secrets
+from inkdigit.versions import pinned
 from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.shell.escaping import escape
 from inkdigit_engine.shell.progress import tracked
-from inkdigit_engine.shell.walk import expand, walk
+from inkdigit_engine.work.questions import Question
 
 _GO_ON = "Run again with --resume for the rest."
 
 
-@dataclass(frozen=True)
-class Job:
-    """The values of `options.job_options`."""
+class Inquiry(NamedTuple):
+    """What a command asks about each file, and how it records the answer."""
 
-    paths: tuple[str, ...]
-    model: str | None
-    format: str | None
-    output: Path | None
-    resume: bool
-    overwrite: bool
-    report: Path | None
-    server: str | None
-    models: Path | None
-    workers: int | None
+    model: ModelInfo
+    question: Question[Any]
+    answers: Callable[[Iterable[str], str | None], Iterator[Any]]
+    """Has the client answer for these paths, under that model."""
+    record: Callable[[Any], Record]
+    shape: Shape
+    settings: str | None = None
 
-    def open_client(self, **more: Any) -> Client:
-        # If an image crashed a decoder in this process, it is the first that a resumed run meets.
-        return open_client(self.server, self.models, self.workers, isolate=self.resume, **more)
+    def ask(self, paths: Iterable[str], model: str | None) -> Iterator[Record]:
+        return map(self.record, self.answers(paths, model))
 
 
-def run(job: Job, client: Client, model: ModelInfo, shape: Shape, ask: Ask) -> None:
-    format = choose_format(job.format, job.output)(shape)
+def run(job: Job, client: Client, inquiry: Inquiry) -> None:
+    model, shape = inquiry.model, inquiry.shape
+    output = _destination(job, shape)
     # Checked again under the lock. This spares a wrong call the wait for the list of files.
-    _is_resuming(job, format)
+    _is_resuming(job, output)
     tally = Tally(shape)
     with ExitStack() as stack:
         report = None
@@ -69,84 +65,116 @@ def run(job: Job, client: Client, model: ModelInfo, shape: Shape, ask: Ask) -> N
             if report:
                 report.add(rows)
 
+        sources = Sources(job.paths)
         try:
-            with closing(_find_images(job)) as work, locked(job.output):
-                _write_results(job, format, model, work, ask, note)
+            with closing(_find_images(job, sources)) as work, locked(output.path):
+                _write_results(job, inquiry, sources, work, output, note)
                 _say([*describe_counts(tally, model), *describe_skipped(work.skipped())])
         except sqlite3.OperationalError as error:
             raise CommandError(
                 f"The list of files can't be kept: {error}. Make room in the temporary folder."
             ) from None
-        except KeyboardInterrupt:
-            if job.output and format.signature:
-                _say([f"The finished rows are in {job.output}. {_GO_ON}"])
+        except (KeyboardInterrupt, ServerError, ModelVersionError) as error:
+            if output.resumable and (tally.counts or isinstance(error, KeyboardInterrupt)):
+                swapped = isinstance(error, ModelVersionError)
+                advice = _swapped(model) if swapped else _GO_ON
+                _say([f"The finished rows are in {output.name}. {advice}"])
             raise
         if not _on_screen(job):
             _say(describe_errors(tally))
         if report:
-            report.write(tally, model, (job.output or Path("results")).stem)
+            report.write(tally, model, Path(output.name if job.output else "results").stem)
             _say([f"The report is in {job.report}"])
-    _say(suggestions(client, job.model, model, shape, ask, tally))
+    _say(suggestions(client, job.model, model, shape, inquiry.ask, tally))
     if tally.errors:
         raise click.exceptions.Exit(Exit.SOME_ERRORS)
 
 
 def _write_results(
     job: Job,
-    format: Format,
-    model: ModelInfo,
+    inquiry: Inquiry,
+    sources: Sources,
     work: Worklist,
-    ask: Ask,
+    output: Destination,
     note: Callable[[Sequence[Row]], None],
 ) -> None:
-    resuming = _is_resuming(job, format)
-    if job.output and resuming:
+    if resuming := _is_resuming(job, output):
+        sieve = Sieve(output.name, inquiry.model, inquiry.settings, work, sources.may_exist)
         kept = 0
-        with tracked(finished_files(job.output, format, model, work), "Resuming") as files:
+        with tracked(output.finished_files(sieve), "Resuming") as files:
             for rows in files:
                 note(rows)
                 kept += len(rows)
-        _say([f"Kept {count_of(kept, 'row')} of {job.output}."])
-    to_read = work.records(lambda paths: ask(paths, job.model))
+        _say([f"Kept {count_of(kept, 'row')} of {output.name}."])
+    count = len(work)
     with (
-        line_writer(job.output, format, append=resuming) as write,
+        # First, so that a cluster that can't be used costs no earlier results.
+        _reader(job, inquiry, sources, count) as read,
+        output.writer(append=resuming) as write,
         # Rows that scroll by are their own progress bar.
-        tracked(to_read, "Reading", len(work), not _on_screen(job)) as records,
+        tracked(work.records(read), "Reading", count, not _on_screen(job)) as records,
     ):
         for record in records:
-            rows = format.shape.rows(record)
-            write(format.lines(record, rows))
+            rows = inquiry.shape.rows(record)
+            write(record, rows)
             note(rows)
 
 
-def _is_resuming(job: Job, format: Format) -> bool:
-    output = job.output
-    if job.resume and job.overwrite:
-        raise CommandError("--resume keeps the old rows and --overwrite drops them. Give only one.")
-    if job.resume and not output:
-        raise CommandError("--resume continues a file. Name it with -o.")
-    if not format.streams and (not output or (os.path.exists(output) and not output.is_file())):
-        raise CommandError("A workbook can only be written to a file. Name one with -o.")
-    if output and output.suffix.lower() in SUFFIXES:
-        raise CommandError(f"{output} is named like an image. Give -o a file for the results.")
-    if not output or job.overwrite:
-        return False
-    old = next(filter(has_content, (output, format.working_file(output))), None)
-    if old and not job.resume:
+@contextmanager
+def _reader(job: Job, inquiry: Inquiry, sources: Sources, count: int) -> Iterator[Reader]:
+    if job.ray and count:
+        with cluster_answers(job, inquiry.model, inquiry.question, sources, count) as answers:
+            yield lambda paths: map(inquiry.record, answers(paths))
+    else:
+        # A server's models may be swapped at any time, and one output must not mix versions.
+        yield lambda paths: inquiry.ask(paths, pinned(inquiry.model) if job.server else job.model)
+
+
+def _destination(job: Job, shape: Shape) -> Destination:
+    if job.output and (
+        job.format == PARQUET
+        or (not job.format and (is_url(job.output) or _is_named_for_parquet(job, job.output)))
+    ):
+        from inkdigit.cli.parquet import Parquet
+
+        return Parquet(job.output, shape)
+    if job.format == PARQUET:
+        raise CommandError("Parquet goes into a folder. Name one with -o.")
+    if job.output and is_url(job.output):
+        raise CommandError("Only Parquet can be written to an object store. Leave out --format.")
+    path = Path(job.output) if job.output else None
+    return Lines(path, choose_format(job.format, path)(shape))
+
+
+def _is_named_for_parquet(job: Job, output: str) -> bool:
+    suffix = Path(output).suffix.lower()
+    return suffix == f".{PARQUET}" or bool(job.ray and not suffix)
+
+
+def _is_resuming(job: Job, output: Destination) -> bool:
+    old = output.occupied()
+    if old and not (job.resume or job.overwrite):
         raise CommandError(
             f"{old} is not empty. Continue it with --resume, or replace it with --overwrite."
         )
-    return old is not None
+    return bool(old and job.resume)
 
 
-def _find_images(job: Job) -> Worklist:
-    with tracked(walk(expand(job.paths)), "Finding images") as found:
+def _find_images(job: Job, sources: Sources) -> Worklist:
+    with tracked(sources, "Finding images") as found:
         work = Worklist(found)
     if not work:
         with closing(work):
-            skipped = describe_skipped(work.skipped())
-            raise CommandError(" ".join([f"There are no images in {job.paths[0]}.", *skipped]))
+            nothing = f"There are no images in {without_secrets(job.paths[0])}."
+            raise CommandError(" ".join([nothing, *describe_skipped(work.skipped())]))
     return work
+
+
+def _swapped(model: ModelInfo) -> str:
+    return (
+        f"They are by {pinned(model)}. Put that version back and run again with --resume, "
+        "or use --overwrite to read everything with the new one."
+    )
 
 
 def _on_screen(job: Job) -> bool:

@@ -12,7 +12,7 @@ from inkdigit.cli.exits import CommandError
 def locked(path: Path | None) -> Iterator[None]:
     """The system lets go of the lock however the run ends, so none is ever stale."""
     with ExitStack() as held:
-        if path and (os.path.isfile(path) or not os.path.exists(path)):
+        if path and (os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)):
             import portalocker
 
             # Beside the file, since resuming puts another file in its place.

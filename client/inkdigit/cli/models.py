@@ -1,12 +1,12 @@
 """`inkdigit models`."""
 
 import json
-from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
 
-from inkdigit.cli.options import client_options, open_client
+from inkdigit.cli.options import Engine, client_options
 from inkdigit.cli.output import legible_stdout
 from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.shell.escaping import escape
@@ -15,9 +15,9 @@ from inkdigit_engine.shell.escaping import escape
 @click.command("models")
 @client_options
 @click.option("-f", "--format", type=click.Choice(["table", "jsonl"]), default="table")
-def list_models(server: str | None, models: Path | None, format: str) -> None:
+def list_models(format: str, **engine: Any) -> None:
     """List the models that can be asked for by name."""
-    with open_client(server, models) as client:
+    with Engine(**engine).open_client() as client:
         listed = client.models()
     stream = legible_stdout()
     for model in listed.models:

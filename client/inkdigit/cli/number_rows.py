@@ -3,15 +3,31 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from inkdigit.cli.rows import Finding, Shape, box_of
-from inkdigit_engine.reading_result import PageReading
+from inkdigit_engine.model_names import version_of
+from inkdigit_engine.reading_result import PageReading, ReadOptions
 from inkdigit_engine.records import FileReading, box_cells, error_cells, rounded
 from inkdigit_engine.result import Cause, Failure, Status
 
 R = TypeVar("R")
 Cells: TypeAlias = dict[str, Any]
+
+
+class FileNumbers(FileReading, gc=False):
+    settings: str | None = None
+
+
+def settings_cell(options: ReadOptions) -> str | None:
+    """Name the options that change the answers, so that `--resume` can compare them."""
+    cells = {
+        "digits": options.digits and "-".join(map(str, dict.fromkeys(options.digits))),
+        "rotate": options.rotate,
+        # A thousand of them would outweigh the row.
+        "regions": version_of(json.encode(options.regions)) if options.regions else None,
+    }
+    return " ".join(f"{name}={cell}" for name, cell in cells.items() if cell is not None) or None
 
 
 class NumberRow(Struct, kw_only=True, gc=False):
@@ -33,6 +49,7 @@ class NumberRow(Struct, kw_only=True, gc=False):
     file_rows: int
     model: str
     model_version: str
+    settings: str | None
 
     def findings(self) -> Sequence[Finding]:
         box = box_of(self.left, self.top, self.width, self.height)
@@ -40,7 +57,7 @@ class NumberRow(Struct, kw_only=True, gc=False):
 
 
 def rows_of(
-    record: FileReading,
+    record: FileNumbers,
     row_type: Callable[..., R],
     cells_of: Callable[[PageReading], Iterable[Cells]],
 ) -> list[R]:
@@ -59,7 +76,9 @@ def rows_of(
         }
         found += [shared | cells for cells in list(cells_of(page)) or [{}]]
     file = {"path": record.path, "model": record.model, "model_version": record.model_version}
-    return [row_type(**cells, **file, file_rows=len(found)) for cells in found]
+    return [
+        row_type(**cells, **file, settings=record.settings, file_rows=len(found)) for cells in found
+    ]
 
 
 def _numbers(page: PageReading) -> Iterator[Cells]:
@@ -76,4 +95,4 @@ def _numbers(page: PageReading) -> Iterator[Cells]:
             }
 
 
-NUMBERS = Shape(FileReading, NumberRow, lambda file: rows_of(file, NumberRow, _numbers), "number")
+NUMBERS = Shape(FileNumbers, NumberRow, lambda file: rows_of(file, NumberRow, _numbers), "number")

@@ -3,15 +3,16 @@
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from inkdigit.cli.form_rows import form_shape
-from inkdigit.cli.job import Job, run
-from inkdigit.cli.number_rows import NUMBERS
-from inkdigit.cli.options import EXIT_STATUS, job_options
+from inkdigit.cli.job import Inquiry, run
+from inkdigit.cli.number_rows import NUMBERS, FileNumbers, settings_cell
+from inkdigit.cli.options import EXIT_STATUS, Job, job_options
+from inkdigit.cli.ray_option import JobCommand
 from inkdigit.read_settings import ReadSettings, read_question
 from inkdigit_engine.limits import MAX_PAGES
 from inkdigit_engine.reading_result import ROTATIONS, Digits, Region
-from inkdigit_engine.records import FileReading
 from inkdigit_engine.shell.digits import parse_digits
 from inkdigit_engine.shell.regions import FORM, parse_region
 
@@ -19,7 +20,7 @@ from inkdigit_engine.shell.regions import FORM, parse_region
 _TIMEOUT_SECONDS = 5.0 * MAX_PAGES
 
 
-@click.command(epilog=EXIT_STATUS)
+@click.command(cls=JobCommand, epilog=EXIT_STATUS)
 @job_options
 @click.option(
     "--digits",
@@ -52,14 +53,17 @@ def read(
     """
     job, settings = Job(**options), ReadSettings(digits=digits, regions=regions, rotate=rotate)
     # Wrong settings are refused before the output is touched.
-    read_question(settings)
+    question = read_question(settings)
+    cell = settings_cell(question.options)
     with job.open_client(timeout=_TIMEOUT_SECONDS) as client:
         info = client.reader_info(job.model)
         names = [region.name for region in regions]
-        run(
-            job,
-            client,
+        inquiry = Inquiry(
             info,
+            question,
+            lambda paths, model: client.read(paths, model=model, **settings),
+            lambda reading: replace(FileNumbers.of(reading), settings=cell),
             form_shape(names, ascii=not "".join(info.labels).isascii()) if names else NUMBERS,
-            lambda paths, model: map(FileReading.of, client.read(paths, model=model, **settings)),
+            cell,
         )
+        run(job, client, inquiry)

@@ -61,6 +61,10 @@ class Row(Protocol):
     def file_rows(self) -> int:
         """How many rows its file has, which shows whether they were all written."""
 
+    @property
+    def settings(self) -> str | None:
+        """The options, other than the model, that decided the answer."""
+
     def findings(self) -> Sequence[Finding]: ...
 
 
@@ -89,6 +93,7 @@ class DigitRow(DigitRecord, gc=False):
     row: ClassVar[int] = 1
     rotation: ClassVar[int] = 0
     file_rows: ClassVar[int] = 1
+    settings: ClassVar[None] = None
 
     def answer(self) -> str:
         return self.findings()[0].legible()

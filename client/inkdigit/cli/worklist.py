@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from inkdigit.cli.rows import Reader, Record
+from inkdigit.stores import is_url
 from inkdigit_engine.shell.walk import Found, identities, natural_key
 
 _TO_DO = "FROM found WHERE NOT skipped AND identity NOT IN done"
@@ -17,7 +18,7 @@ class Worklist:
         self._database = sqlite3.connect("", check_same_thread=False)
         # The client draws paths on a thread of its own, which may outlast an interrupted run.
         self._in_use = threading.Lock()
-        self._identity_of = identities()
+        self._local_identity = identities()
         self._database.executescript("""
             CREATE TABLE found (argument, key BLOB, path BLOB, identity BLOB, skipped, problem);
             CREATE TABLE done (identity BLOB PRIMARY KEY) WITHOUT ROWID;
@@ -67,6 +68,9 @@ class Worklist:
             record.path, problem = sent.popleft()
             record.error = problem or record.error
             yield record
+
+    def _identity_of(self, path: str) -> str:
+        return path if is_url(path) else self._local_identity(path)
 
     def _fetch(self, query: str) -> Iterator[tuple[bytes, str | None]]:
         with self._in_use:

@@ -11,7 +11,7 @@ from typing import TextIO
 
 import click
 
-from inkdigit import ServerError
+from inkdigit import ModelVersionError, ServerError
 from inkdigit.cli.exits import Exit
 from inkdigit.cli.formats.base import Format
 from inkdigit.cli.output import legible_stdout
@@ -25,7 +25,7 @@ def line_writer(path: Path | None, format: Format, append: bool) -> Iterator[Cal
     try:
         with _writer(path and format.working_file(path), format, append) as write:
             yield write
-    except (KeyboardInterrupt, ServerError):
+    except (KeyboardInterrupt, ServerError, ModelVersionError):
         if path:
             format.finish(path)
         raise

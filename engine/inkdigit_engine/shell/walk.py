@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from inkdigit_engine.decode.formats import SUFFIXES, format_of
 from inkdigit_engine.errors import ImageError, InkdigitError
@@ -70,6 +70,19 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name.lower() in _SYSTEM_NAMES
 
 
+def is_image(name: str, open_file: Callable[[], BinaryIO]) -> bool:
+    """Go by the suffix, or else by the first bytes."""
+    if (by_name := _by_name(name)) or _is_sidecar(name):
+        return by_name
+    with open_file() as file:
+        start = file.read(_SIGNATURE_BYTES)
+    try:
+        format_of(start)
+    except ImageError:
+        return False
+    return True
+
+
 def natural_key(path: str) -> str:
     """Return a key that puts `2.png` before `10.png`, ignores case and keeps folders whole."""
     return _NUMBER.sub(_by_size, path.casefold()).replace(os.sep, "\0")
@@ -117,28 +130,23 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def _is_worth_trying(entry: os.DirEntry[str]) -> bool:
-    if entry.name.startswith("._"):
-        return False
-    named_as_image = entry.name[entry.name.rfind(".") :].lower() in SUFFIXES
     try:
         if not entry.is_file():
             # Opening a pipe or a device could hang. A broken link is a lost image, so it is tried.
             entry.stat()
             return False
-        return named_as_image or _starts_as_image(entry.path)
+        return is_image(entry.name, lambda: Path(entry).open("rb", buffering=0))
     except OSError:
         # What can't be opened may be an image, so it gets its error rather than a silent skip.
-        return named_as_image or not entry.is_symlink()
+        return _by_name(entry.name) if entry.is_symlink() else not _is_sidecar(entry.name)
 
 
-def _starts_as_image(path: str) -> bool:
-    with Path(path).open("rb", buffering=0) as file:
-        start = file.read(_SIGNATURE_BYTES)
-    try:
-        format_of(start)
-    except ImageError:
-        return False
-    return True
+def _by_name(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in SUFFIXES and not _is_sidecar(name)
+
+
+def _is_sidecar(name: str) -> bool:
+    return name.startswith("._")
 
 
 def _real(folder: str) -> str:

@@ -6,7 +6,7 @@ from PIL import Image
 
 from inkdigit import Box, Cause, Failure, Number, PageReading, Reading, Row, Status
 from inkdigit.cli.formats import FORMATS
-from inkdigit.cli.number_rows import NUMBERS, FileReading
+from inkdigit.cli.number_rows import NUMBERS, FileNumbers
 from tests.client.cli.running import column, inkdigit, read_rows, write_file, write_model
 from tests.drawing import encode
 from tests.pages import draw_page, tiff_of
@@ -150,7 +150,7 @@ def test_bad_page_gets_its_own_row_and_signs_stay_as_written():
         PageReading(Status.SURE, rows=(Row(Status.SURE, 1, "", "", box, numbers),)),
         PageReading(Status.ERROR, error=bad),
     )
-    record = FileReading.of(
+    record = FileNumbers.of(
         Reading(Status.ERROR, pages=pages, model="m", model_version="1", error=bad)
     )
     record.path = "a.pdf"

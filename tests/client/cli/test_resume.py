@@ -167,3 +167,19 @@ def test_full_disk_keeps_the_finished_rows_and_says_how_to_go_on(photos):
     assert "--resume" in line
     assert "Kept 2 rows" in inkdigit("classify", "photos", "-o", "out.csv", "--resume").stderr
     assert column(read_rows("out.csv"), "path") == photos
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.jsonl", "out.xlsx", "out.parquet"])
+@pytest.mark.parametrize(
+    ("first", "other"),
+    [
+        ("", "--rotate 0"),
+        ("--digits 1-2", "--digits 1"),
+        ("--region a=0,0,1,1", "--region a=0,0,1,0.5"),
+    ],
+)
+def test_read_resumes_only_with_the_same_settings(quick_resume, photos, out, first, other):
+    inkdigit("read", photos[0], "-o", out, *first.split())
+    again = "read", *photos[:2], "-o", out, "--resume"
+    assert "other settings" in inkdigit(*again, *other.split(), status=2).stderr
+    assert "Kept 1 row" in inkdigit(*again, *first.split()).stderr

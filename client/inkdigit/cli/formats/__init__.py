@@ -10,6 +10,8 @@ from inkdigit.cli.formats.table import Table
 from inkdigit.cli.formats.xlsx import Xlsx
 
 FORMATS: dict[str, type[Format]] = {"table": Table, "csv": Csv, "jsonl": JsonLines, "xlsx": Xlsx}
+PARQUET = "parquet"
+"""Not lines, so it is a destination of its own."""
 
 
 def choose_format(name: str | None, output: Path | None) -> type[Format]:
@@ -20,6 +22,6 @@ def choose_format(name: str | None, output: Path | None) -> type[Format]:
     if output.suffix.lower() not in by_suffix:
         raise CommandError(
             f"{output}: its name does not say which format to write. "
-            f"End it in one of {', '.join(by_suffix)}, or give --format."
+            f"End it in one of {', '.join(by_suffix)}, .{PARQUET}, or give --format."
         )
     return by_suffix[output.suffix.lower()]

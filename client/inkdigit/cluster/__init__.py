@@ -1,0 +1,1 @@
+"""Answers for many files from a Ray cluster. Needs the `ray` extra."""
