@@ -101,8 +101,6 @@ def _http_load(server: Server, image: bytes, rate: float, seconds: float) -> Out
         # A connection whose request is in the queue sends nothing, so the others make up for it.
         each = rate / (_CONNECTIONS - MAX_QUEUED_REQUESTS)
         options = [f"--clients={_CONNECTIONS}", f"--rps={each}", f"--duration={seconds:.0f}"]
-        # Connections that open together would then send together.
-        options += [f"--rate={_CONNECTIONS // 100}", f"--rate-period={max(1, round(10 / each))}ms"]
         files = [f"--data={body}", f"--log-file={log}"]
         command = ["h2load", "--h1", *options, *files, f"{server.url}/v1/classify"]
         subprocess.run(command, check=True, capture_output=True, timeout=seconds + _PATIENCE)

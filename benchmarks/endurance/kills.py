@@ -12,7 +12,6 @@ from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.endurance import rig
 from benchmarks.processes import family
-from benchmarks.throughput import DIGITS, make_images
 from tests.serving import Server, running_server, wait_until
 
 _FILES = 50_000
@@ -30,13 +29,13 @@ def server(scale: float) -> str:
 
 def _folder_run(servers: list[Server], kill: Callable[[], None], scale: float) -> str:
     """Calls `kill` once the first server has answered for a tenth of the files."""
-    count, images = round(_FILES * scale), make_images()
+    count, images = round(_FILES * scale), rig.tiles()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "in").mkdir()
         expected = []
         for number in range(count):
             Path(folder, name := f"in/{number}.png").write_bytes(images[number % len(images)])
-            expected.append((name, str(DIGITS[number % len(images)])))
+            expected.append((name, str(number % 10)))
         addresses = ",".join(each.address for each in servers)
         command = [sys.executable, "-m", "inkdigit", "classify", "in", "-o", "out.csv"]
         start = time.perf_counter()

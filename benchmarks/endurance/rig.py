@@ -13,6 +13,7 @@ import grpc
 
 from benchmarks.processes import on_cores, resident_mib, two_cores
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub
+from tests.drawing import draw_digit, encode
 from tests.serving import Server, running_server
 
 Sample = TypeVar("Sample")
@@ -29,6 +30,11 @@ def pinned_server(*arguments: object) -> Iterator[Server]:
             server = stack.enter_context(running_server(*arguments))
         with on_cores(last):
             yield server
+
+
+def tiles() -> list[bytes]:
+    """The digits 0 to 9, as 28x28 PNGs."""
+    return [encode(draw_digit(digit, 28, pen=0.07)) for digit in range(10)]
 
 
 def channel_to(address: str) -> grpc.Channel:

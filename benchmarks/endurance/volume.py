@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.endurance import rig
-from benchmarks.throughput import DIGITS, make_images
 from inkdigit import Client
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from tests.engine.decode.files import EVERY_FORM
@@ -16,7 +15,7 @@ _REQUEST_IMAGES = 250
 
 
 def million(scale: float) -> str:
-    count, images = round(10**6 * scale), make_images()
+    count, images = round(10**6 * scale), rig.tiles()
 
     def is_bad(number: int) -> bool:
         return number % 100 == 99
@@ -26,7 +25,7 @@ def million(scale: float) -> str:
         return pb.Image(id=str(number), content=content[:60] if is_bad(number) else content)
 
     def is_right(number: int, result: pb.Result) -> bool:
-        label = "" if is_bad(number) else str(DIGITS[number % len(images)])
+        label = "" if is_bad(number) else str(number % 10)
         is_error = result.status == pb.STATUS_ERROR
         return (result.id, result.label, is_error) == (str(number), label, is_bad(number))
 

@@ -5,7 +5,7 @@ from inkdigit_engine.result import Cause
 
 MAX_IMAGE_PIXELS = 250_000_000
 MAX_IMAGE_BYTES = 128 * 2**20
-MAX_IMAGE_SECONDS = 30.0
+MAX_IMAGE_SECONDS = 60.0
 """In a worker process, which is then ended."""
 MAX_PAGES = 500
 """In one TIFF or PDF file that is read for numbers."""

@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError, Message
 from msgspec import Meta, Struct
 
 from inkdigit_engine.errors import ModelFileError
-from inkdigit_engine.model_names import version_of as version_of
+from inkdigit_engine.model_names import version_of
 from inkdigit_engine.result import ModelInfo
 
 FORMAT_VERSION = 1

@@ -100,6 +100,8 @@ def _read(path: Path) -> bytes:
 
 
 def _inspected(name: str, content: bytes, worker: Worker, *, trial: bool = True) -> ModelFile:
+    if not name.isprintable():
+        raise ModelFileError("its name is not plain text. Rename it.")
     verdict = worker.inspect(name, content, trial=trial)
     if not verdict.info:
         raise ModelFileError(verdict.fault)

@@ -117,6 +117,13 @@ def test_a_pipe_named_like_a_model_is_ignored(folder, settled):
     assert "pipe" not in settled()
 
 
+@linux_only
+def test_a_file_whose_name_is_not_unicode_is_refused(folder, settled, caplog):
+    relabelled_model(folder / os.fsdecode(b"caf\xe9.onnx"), "klmnopqrst")
+    assert "klmnopqrst" not in settled().values()
+    assert "Rename it" in caplog.text
+
+
 def test_a_slow_copy_leaves_the_old_model_serving_and_is_logged_once(folder, settled, caplog):
     content = relabelled_model(folder / "next.part", "ABCDEFGHIJ").read_bytes()
     for size in (1000, 50_000, len(content) - 1):

@@ -1,6 +1,7 @@
 """A worker's check of a model file, before any request is put to it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.errors import ModelFileError
@@ -24,6 +25,7 @@ def inspect(file: ModelFile, trial: bool) -> Verdict:
 def _try_out(file: ModelFile, reads_lines: bool) -> None:
     """Loading runs blanks of one shape. This runs another shape, which finds a fixed one."""
     noise = np.random.default_rng(0).integers
+    scores: NDArray[np.floating]
     if reads_lines:
         scores = LineModel(file.content, file.name).frames(noise(0, 256, (HEIGHT, 24 * FRAME), "B"))
     else:

@@ -9,7 +9,8 @@ A problem with the call is a gRPC status:
   UNAVAILABLE         The server is busy, stopping or unreachable. Retry with
                       backoff; no call changes anything, so repeats are safe.
   CANCELLED           Unless you cancelled, the call arrived just as the server
-                      stopped. Retry it likewise.
+                      stopped, or was slow to arrive when it was short of room.
+                      Retry it likewise.
   RESOURCE_EXHAUSTED  The request is over one of the `Limits`. This is final:
                       split the request. It never means overload.
   NOT_FOUND           No model has that name. The message lists the models.

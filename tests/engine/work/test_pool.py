@@ -31,7 +31,6 @@ def traps(tmp_path_factory):
     traps = Traps(tmp_path_factory.mktemp("traps"))
     with pytest.MonkeyPatch.context() as monkeypatch:
         traps.install(monkeypatch)
-        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
         yield traps
 
 
