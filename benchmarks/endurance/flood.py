@@ -41,7 +41,7 @@ def _flood(
     image = encode(draw_digit(7, 2000))
     with rig.pinned_server() as server:
         before = _capacity(server, image)
-        health = health_pb2_grpc.HealthStub(rig.channel_to(server.address))
+        health: Any = health_pb2_grpc.HealthStub(rig.channel_to(server.address))
         check = partial(health.Check, health_pb2.HealthCheckRequest(), timeout=5)
         with (
             rig.repeating(partial(rig.timed, check), 0.1) as checks,

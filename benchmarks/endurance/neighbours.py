@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.endurance import rig
+from inkdigit_proto.v1.inkdigit_pb2 import ClassifyRequest
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub
 from tests.drawing import draw_digit, encode
 from tests.server.calls import DIGITS, labels, request
@@ -59,7 +60,7 @@ def stalls(scale: float) -> str:
         time.sleep(1)
         streams.append(last := stub.ClassifyStream(iter(silence.get, None)))
         time.sleep(1)
-        recovered = not last.done()
+        recovered = last.is_active()
         for stream in streams:
             stream.cancel()
             silence.put(None)
@@ -85,7 +86,7 @@ def _small_requests(server: Server, seconds: float) -> list[float]:
 
 
 @contextmanager
-def _stalled_upload(server: Server, large: object) -> Iterator[None]:
+def _stalled_upload(server: Server, large: ClassifyRequest) -> Iterator[None]:
     """Pass a call to the server through a relay that stops just short of its end."""
 
     def relay(source: socket.socket, sink: socket.socket, most: float) -> None:
