@@ -5,7 +5,6 @@ with Client() as client:
         print(result.label, result.confidence, result.status)
 """
 
-import os
 from typing import TYPE_CHECKING
 
 from inkdigit.client import Client

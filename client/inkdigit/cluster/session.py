@@ -6,7 +6,8 @@ import re
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from inkdigit.errors import ServerUnavailableError
@@ -17,6 +18,8 @@ ADDRESS = re.compile(rf"{LOCAL}|auto|(?P<host>[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<por
 
 _CONNECT_SECONDS = 5
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def joined(address: str, cores: int | None) -> Iterator[None]:
@@ -26,26 +29,38 @@ def joined(address: str, cores: int | None) -> Iterator[None]:
         os.environ.update(private_environment())
     else:
         _check_reachable(address)
-    import ray
-
-    try:
-        _connect(address, cores)
-        yield
-    finally:
-        ray.shutdown()
-
-
-def _connect(address: str, cores: int | None) -> None:
     from unittest import mock
 
     import ray
 
-    node = private_node(cores or usable_cores()) if address == LOCAL else nullcontext({})
-    # Ray records the command line, where a URL may hold a secret and a name may not be Unicode.
-    unnamed = mock.patch("ray._private.utils.get_entrypoint_name", return_value="inkdigit")
+    with (
+        # Ray tells of a lost node on standard output, where the results may be going.
+        mock.patch("ray._private.worker.print_to_stdstream", _warn),
+        # It records the command line, where a URL may hold a secret and a name may not be Unicode.
+        mock.patch("ray._private.utils.get_entrypoint_name", return_value="inkdigit"),
+    ):
+        try:
+            _connect(address, cores)
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _warn(message: dict[str, Any], **_: Any) -> None:
+    for line in message["lines"]:
+        log.warning("Ray: %s", line)
+
+
+def _connect(address: str, cores: int | None) -> None:
+    import ray
+
+    init = partial(ray.init, address, logging_level=logging.ERROR, log_to_driver=False)
     try:
-        with node as settings, unnamed:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **settings)
+        if address == LOCAL:
+            with private_node(cores or usable_cores()) as settings:
+                init(**settings)
+        else:
+            init()
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise ServerUnavailableError(f"Can't use the Ray cluster ({address}): {error}") from None
 

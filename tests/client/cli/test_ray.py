@@ -10,6 +10,7 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from inkdigit.cli.classify import classify as command
+from inkdigit.cluster.node import Assignment, answer_block
 from inkdigit.stores import open_store
 from tests.client.cli.running import (
     COMMAND,
@@ -92,16 +93,22 @@ def s3(monkeypatch):
 
 def start(env, *arguments):
     return subprocess.Popen(
-        [*COMMAND, *arguments], env=env, stderr=subprocess.PIPE, text=True, errors="replace"
+        [*COMMAND, *arguments],
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
     )
 
 
 def finish(run, status=0):
     try:
-        said = run.communicate(timeout=2 * PATIENCE)[1]
+        printed, said = run.communicate(timeout=2 * PATIENCE)
     finally:
         run.kill()
     assert (run.returncode, "Traceback" in said) == (status, False), said
+    assert printed == ""
     return said
 
 
@@ -144,6 +151,15 @@ def test_missing_cluster_is_named_and_costs_no_earlier_results(photos, own_port)
     arguments = "photos", "-o", "out.parquet", "--overwrite", "--ray", own_port[1]
     assert f"no Ray cluster at {own_port[1]}" in inkdigit("classify", *arguments, status=3).stderr
     assert pq.read_table("out.parquet").num_rows == 5
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [({"folders": ("gone",)}, "no folder gone"), ({"release": "0.0"}, "Install the same")],
+)
+def test_node_that_would_answer_wrongly_says_why(more, message):
+    assignment = Assignment(None, None, (), **{"folders": ()} | more)
+    assert message in answer_block(None, assignment)["fault"][0].as_py()
 
 
 @linux_only
