@@ -68,12 +68,14 @@ class Job:
         return self.run(command, cores, Form.OURS)
 
     def run(
-        self, module: list[str | Path], cores: Sequence[int], form: Form
+        self, module: Sequence[object], cores: Sequence[int], form: Form
     ) -> tuple[float, float]:
         """Return the files a second and the MiB."""
         start, peak = time.perf_counter(), 0.0
         with on_cores(*cores):
-            process = subprocess.Popen([sys.executable, "-m", *module], stderr=subprocess.PIPE)
+            process = subprocess.Popen(
+                [sys.executable, "-m", *map(str, module)], stderr=subprocess.PIPE
+            )
         with ThreadPoolExecutor(1) as waiter:
             ending = waiter.submit(process.communicate)
             while not wait([ending], timeout=0.25).done:
@@ -134,8 +136,8 @@ def main(
                     sizes[name].append(mib)
             order.reverse()
     for name, values in rates.items():
-        rate = spread(values, ",.0f")
-        click.echo(f"{CASES.get(name, name)}: {rate} files a second, {max(sizes[name]):.0f} MiB")
+        speed = spread(values, ",.0f")
+        click.echo(f"{CASES.get(name, name)}: {speed} files a second, {max(sizes[name]):.0f} MiB")
     for title, upper, lower in RATIOS:
         if upper in rates and lower in rates:
             ratios = [a / b for a, b in zip(rates[upper], rates[lower], strict=True)]

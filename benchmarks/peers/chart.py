@@ -42,11 +42,12 @@ def _bars(field: Sequence[Series]) -> dict[str, Series]:
 
 def _panel(axes: Axes, title: str, bars: dict[str, Series]) -> None:
     widest = max(max(series.rates) for series in bars.values())
-    for name, series in bars.items():
+    for row, series in enumerate(bars.values()):
         rate, low, high = median(series.rates), min(series.rates), max(series.rates)
-        axes.barh(name, rate, color=_COLOURS[series.first.form], height=0.75)
-        axes.plot([low, high], [name, name], color="black", linewidth=0.8)
-        axes.text(high + widest / 100, name, f"{rate:,.0f}", va="center", fontsize=8)
+        axes.barh(row, rate, color=_COLOURS[series.first.form], height=0.75)
+        axes.plot([low, high], [row, row], color="black", linewidth=0.8)
+        axes.text(high + widest / 100, row, f"{rate:,.0f}", va="center", fontsize=8)
+    axes.set_yticks(range(len(bars)), list(bars))
     axes.set_title(title, loc="left", fontsize=9, fontweight="bold")
     axes.set(xlim=(0, widest * 1.1), xticks=[], ylim=(len(bars) - 0.5, -0.5))
     axes.tick_params(length=0, labelsize=8)

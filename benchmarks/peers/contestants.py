@@ -21,7 +21,7 @@ from benchmarks.peers.cache import peer_environment, site_packages, triton_home
 from benchmarks.peers.faces import Face
 from benchmarks.peers.hosted.readers import ENGINE, READER_VARIABLE
 from benchmarks.processes import on_cores
-from inkdigit_engine.catalog import DEFAULT_MODEL
+from inkdigit_engine.model_names import DEFAULT_MODEL
 
 _HOSTED = Path(__file__).with_name("hosted")
 _ROOT = Path(__file__).parents[2]

@@ -10,7 +10,7 @@ import msgspec
 
 from benchmarks.peers.hosted.readers import NO_DIGIT
 from benchmarks.peers.wires import GrpcStream, GrpcUnary, Http1, Http2, Request, Wire
-from inkdigit_engine.catalog import DEFAULT_MODEL
+from inkdigit_engine.model_names import DEFAULT_MODEL
 from inkdigit_proto.inference import inference_pb2 as inference
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 
@@ -27,7 +27,8 @@ class Face:
 
     @property
     def protocol(self) -> str:
-        return {GrpcUnary: "unary gRPC", GrpcStream: "a gRPC stream"}.get(self.wire, "HTTP")
+        names: dict[type[Wire], str] = {GrpcUnary: "unary gRPC", GrpcStream: "a gRPC stream"}
+        return names.get(self.wire, "HTTP")
 
 
 def _grpc(message: Any) -> Request:

@@ -9,16 +9,18 @@ from mosec.mixin import MsgpackMixin
 from benchmarks.peers.hosted.readers import READER_VARIABLE, load_reader
 
 
-class Unbatched(MsgpackMixin, Worker):
+class Reading(MsgpackMixin, Worker):
     def __init__(self) -> None:
         super().__init__()
         self._read = load_reader(os.environ[READER_VARIABLE])
 
+
+class Unbatched(Reading):
     def forward(self, data: list[bytes]) -> list[int]:
         return self._read(data)
 
 
-class Batched(Unbatched):
+class Batched(Reading):
     def forward(self, data: list[list[bytes]]) -> list[list[int]]:
         values = iter(self._read([image for request in data for image in request]))
         return [list(islice(values, len(request))) for request in data]
