@@ -24,16 +24,16 @@ class Pen(Struct, frozen=True):
         strong = mark.peak >= min(0.5 * self.peak, 0.6 * CLEAR * mark.noise)
         return strong or mark.paper >= _DIM * self.paper
 
-    def outshines(self, marks: list[Mark]) -> bool:
-        """Return whether the marks are both weaker than it, and on a darker ground."""
+    def outshines(self, marks: list[Mark], ground: float = 0.85) -> bool:
+        """Return whether the marks are weaker than it, and on under that share of its paper."""
         weaker = median(mark.peak for mark in marks) < 0.7 * self.peak
-        return weaker and median(mark.paper for mark in marks) < 0.85 * self.paper
+        return weaker and median(mark.paper for mark in marks) < ground * self.paper
 
     def doubts(self, marks: list[Mark]) -> bool:
         if median(mark.peak for mark in marks) < _FAINT * self.peak:
             return True
         dim = median(mark.paper for mark in marks) < _DIM * self.paper
-        return dim and clarity(marks) < 0.75 * CLEAR
+        return (dim or self.outshines(marks)) and clarity(marks) < 0.75 * CLEAR
 
 
 def clarity(marks: list[Mark]) -> float:
@@ -71,7 +71,9 @@ def without_cut_ends(marks: list[Mark], size: float, rows: int) -> list[Mark]:
         if (mark.top and mark.bottom < rows) or mark.height > 0.6 * size or not tall:
             return False
         beside = min(tall, key=mark.gap)
-        return max(mark.top - beside.bottom, beside.top - mark.bottom) > 0.1 * size
+        # A hand may drift that far between two characters that are well apart.
+        slack = 0.1 * size + 0.5 * max(0, mark.gap(beside) - 0.5 * size) * is_character(mark, size)
+        return max(mark.top - beside.bottom, beside.top - mark.bottom) > slack
 
     return [mark for mark in marks if not is_cut_end(mark)]
 
@@ -121,7 +123,10 @@ def _is_written(mark: Mark, near: list[Mark], size: float) -> bool:
         if 0.6 < other.peak / mark.peak < 1.7
     )
     room = all(other.gap(mark) > 0.7 * size for other in near if other.peak > 2.5 * mark.peak)
-    return company and room
+    # So has a digit written as the pen ran dry, in its place between two others.
+    between = min(other.x for other in near) < mark.x < max(other.x for other in near)
+    clear = mark.peak > max(0.5 * CLEAR * mark.noise, 0.2 * max(other.peak for other in near))
+    return (company and room) or (between and clear and min(map(mark.gap, near)) > 0.05 * size)
 
 
 def _is_sign(mark: Mark, near: list[Mark], size: float) -> bool:

@@ -17,6 +17,9 @@ _FLOOR = 2e-3
 # A line model's least likely answers are not as unlikely as it says.
 _UNHEARD_DIGIT = 1e-3
 _UNHEARD_SIGN = 0.1
+# With room all round, a glyph is what the classifier was trained on, and it errs less of the two.
+_ROOMY_WEIGHT = 1.2
+_ROOMY_UNHEARD = 0.03
 
 
 class Verdict(Struct, frozen=True):
@@ -29,6 +32,7 @@ class Verdict(Struct, frozen=True):
     """Whether it is small enough to be a sign all the same."""
     complete: bool = True
     """Whether the layout can be trusted to have found all the ink around it."""
+    roomy: bool = False
 
 
 def verdicts_on(
@@ -53,14 +57,17 @@ def verdicts_on(
         for (at, glyph), (*row, none) in zip(lone.items(), chances, strict=True):
             labels = dict(zip(classifier.spec.labels, row, strict=True))
             small = glyph.height < 0.6 * span.size
-            verdicts[at] = Verdict(None, labels, none, small, span.complete)
+            gaps = (glyph.gap(other) for other in span.glyphs if other is not glyph)
+            roomy = min(gaps, default=0) > 0.5 * span.size
+            verdicts[at] = Verdict(None, labels, none, small, span.complete, roomy)
     return verdicts
 
 
 def reweighed(guesses: list[Guess], verdict: Verdict) -> list[Guess]:
     """Return the guesses with both opinions in their probabilities, best first."""
     favourite = verdict.sign or max(verdict.labels, key=verdict.labels.__getitem__)
-    unheard = _UNHEARD_SIGN if verdict.sign else _UNHEARD_DIGIT * verdict.labels[favourite]
+    unheard = _ROOMY_UNHEARD if verdict.roomy else _UNHEARD_DIGIT
+    unheard = _UNHEARD_SIGN if verdict.sign else unheard * verdict.labels[favourite]
     if len(favourite) == 1 and all(guess.text != favourite for guess in guesses):
         guesses = [*guesses, Guess(favourite, guesses[0].frames[:1] or (0,), 0)]
     weights = [
@@ -92,4 +99,4 @@ def _support(text: str, verdict: Verdict) -> float:
         chance = max(verdict.none, 0.1)
     else:
         chance = verdict.none * (1 if core else 0.3)
-    return float((chance + _FLOOR) ** _WEIGHT)
+    return float((chance + _FLOOR) ** (_ROOMY_WEIGHT if verdict.roomy else _WEIGHT))

@@ -25,6 +25,7 @@ from inkdigit_engine.reading.spacing import (
     glyphs_of,
     height_of,
     is_walled,
+    mended,
     split_numbers,
     split_sizes,
     widest_gap,
@@ -78,7 +79,7 @@ def find_spans(writing: Writing, wanted: Callable[[Mark], bool] | None = None) -
         size = typical_height(marks)
     if writing.cropped:
         marks = without_cut_ends(marks, size, writing.labels.shape[0])
-    found = find_rows(marks, size)
+    found = find_rows(mended(marks, size), size)
     found = without_scraps(found, size) if writing.cropped else found
     rows, widest = [], widest_gap(found, size)
     for row in found:
@@ -103,7 +104,7 @@ def _span(writing: Writing, pen: Pen, glyphs: list[Mark], height: float) -> Span
     large = [glyph for glyph in glyphs if is_character(glyph, 0.7 * height)]
     if not large:
         return None
-    if not writing.cropped and pen.outshines(large) and _lines_the_frame(writing, large):
+    if not writing.cropped and pen.outshines(large, 1.1) and _lines_the_frame(writing, large):
         return None
     # Whoever crops one line knows that there is writing in it.
     texture = not writing.cropped and may_be_texture(large, writing.size)

@@ -120,7 +120,7 @@ def _frames(strength: MatLike, noise: MatLike) -> MatLike | None:
             levels = np.zeros_like(strength) if levels is None else levels
             # The hole's own outline goes around any digit that touches the frame.
             corners = cv2.convexHull(hole)
-            level = min(near[corners[:, 0, 1], corners[:, 0, 0]].tolist()) * 1.25
+            level = 1.25 * min(near.item(y, x) for [[x, y]] in corners.tolist())
             cv2.drawContours(levels, [corners], -1, (level,), 7)
     return None if levels is None else cv2.min(levels, near)
 

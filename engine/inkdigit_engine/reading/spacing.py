@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
+from inkdigit_engine.reading.dirt import CLEAR
 from inkdigit_engine.reading.marks import LEAST_HEIGHT, Mark, is_character, joined, typical_height
 
 # In character heights. Hands leave up to about 0.7 inside a number, between thousands.
@@ -25,6 +26,23 @@ def glyphs_of(row: Sequence[Mark], size: float) -> list[Mark]:
     return glyphs
 
 
+def mended(marks: list[Mark], size: float) -> list[Mark]:
+    """Join the pieces of each character that a dry pen left with no piece large enough to count."""
+    small = [m for m in marks if m.peak > CLEAR * m.noise and not is_character(m, size)]
+    stacks: list[list[Mark]] = []
+    open_: list[list[Mark]] = []
+    for mark in sorted(small, key=lambda mark: mark.top):
+        open_ = [stack for stack in open_ if mark.top - stack[-1].bottom < 0.17 * size]
+        if home := next((stack for stack in open_ if stack[-1].gap(mark) <= 0), None):
+            home.append(mark)
+        else:
+            stacks.append([mark])
+            open_.append(stacks[-1])
+    whole = [stack for stack in stacks if 0.7 * size < stack[-1].bottom - stack[0].top < 1.3 * size]
+    pieces = {mark.labels for stack in whole for mark in stack}
+    return [mark for mark in marks if mark.labels not in pieces] + list(map(joined, whole))
+
+
 def split_sizes(row: list[Mark]) -> list[list[Mark]]:
     """Split a row where its writing changes size, as between a printed label and its answer."""
     runs = [[row[0]]]
@@ -39,7 +57,7 @@ def split_sizes(row: list[Mark]) -> list[list[Mark]]:
         before = parts[-1][-3:]
         smaller = [at for at, other in enumerate(before) if _is_smaller_text(other, run)]
         if smaller:
-            # The answer began right after the label, even if only this digit is tall enough to tell.
+            # The answer began right after the label, though only this digit is tall enough.
             end = len(parts[-1]) - len(before) + smaller[-1] + 1
             parts[-1:] = parts[-1][:end], parts[-1][end:]
         elif _is_smaller_text(run, before[-1]):

@@ -62,4 +62,4 @@ def _surrounds(ring: Mark, held: Mark, labels: MatLike) -> bool:
     ys, xs = np.nonzero(labels[ring.top : ring.bottom, ring.left : ring.right] == ring.labels[0])
     angles = np.arctan2(ys + ring.top - held.y, xs + ring.left - held.x)
     sectors = (angles * (_SECTORS / math.tau) % _SECTORS).astype(np.intp)
-    return np.count_nonzero(np.bincount(sectors)) >= _SECTORS - 1
+    return len(np.unique(sectors)) >= _SECTORS - 1

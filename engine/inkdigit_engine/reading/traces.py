@@ -63,7 +63,8 @@ def _traces(writing: Writing, span: Span, pen: float) -> Iterator[Mark]:
     window = np.s_[top : whole.bottom + round(0.5 * size), left : whole.right + round(size / 2)]
     strength = beyond_lines(writing.darkness.strength[window], size)
     if writing.ruling.upright is not None:
-        strength = cv2.subtract(strength, writing.ruling.upright[window])
+        # A comb's teeth are short, and darker where they meet its rule.
+        strength = cv2.subtract(strength, cv2.min(writing.ruling.upright[window], round(0.2 * pen)))
     least = max(_FAINTEST * pen, 1.6 * whole.noise)
     edge = cv2.max(cv2.convertScaleAbs(cv2.dilate(strength, square(5)), alpha=0.5), round(least))
     stats = patches_of(cv2.compare(strength, edge, cv2.CMP_GT))[2]

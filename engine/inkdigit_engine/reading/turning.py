@@ -11,6 +11,7 @@ from inkdigit_engine.reading_result import PageReading
 from inkdigit_engine.result import Status
 
 _REVERSIBLE = "01689"
+_NONSENSE = 0.03
 
 
 class _Attempt(Struct, frozen=True):
@@ -111,6 +112,9 @@ def _attempt(page: PageReading, sideways: bool) -> _Attempt:
         for number in row.numbers:
             own = [each for each in number.characters if each.text not in SIGNS]
             characters += len(own) or max(1, number.box.width // number.box.height)
+            if number.confidence < _NONSENSE or (len(own) > 4 and len(set(number.text)) == 1):
+                # Lines of print on their side are read as a run of ones.
+                continue
             for each in own:
                 if is_digit(each.text):
                     wide = sideways and each.box.width > 1.1 * each.box.height

@@ -1,7 +1,7 @@
 """A page as the layout sees it: grey, dark on light, at a convenient size, and level."""
 
 import math
-from typing import Self
+from typing import Self, cast
 
 import cv2
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from inkdigit_engine.ink.colour import to_grey
 from inkdigit_engine.ink.masks import square
-from inkdigit_engine.page import Page
+from inkdigit_engine.ink.polarity import ink_is_dark
+from inkdigit_engine.page import Page, Pixels
 from inkdigit_engine.result import Box
 
 SMALL_CROP = 128
@@ -109,18 +110,23 @@ def _ink_is_dark(grey: MatLike) -> bool:
         return True
     while max(grey.shape) > _POLARITY_SIDE and min(grey.shape) > 64:
         grey = shrunk(grey, 2)
-    dark = light = 0.0
-    weight = 1
+    dark = light = detail = 0.0
+    weight, small = 1, grey
     while True:
-        median = cv2.medianBlur(grey, 5)
+        median = cv2.medianBlur(small, 5)
         # A median also rounds the corners of a sheet, so what is beside a step doesn't vote.
         steps = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, square(5))
-        dark += weight * cv2.norm(cv2.subtract(median, cv2.add(grey, steps)), cv2.NORM_L2SQR)
-        light += weight * cv2.norm(cv2.subtract(grey, cv2.add(median, steps)), cv2.NORM_L2SQR)
-        if min(grey.shape) < 24:
-            # Most writing is dark, so a draw goes that way.
-            return 1.15 * dark >= light
-        grey, weight = shrunk(grey, 2), 2 * weight
+        dark += weight * cv2.norm(cv2.subtract(median, cv2.add(small, steps)), cv2.NORM_L2SQR)
+        light += weight * cv2.norm(cv2.subtract(small, cv2.add(median, steps)), cv2.NORM_L2SQR)
+        detail += weight * cv2.norm(small, median, cv2.NORM_L2SQR)
+        if min(small.shape) < 24:
+            break
+        small, weight = shrunk(small, 2), 2 * weight
+    if max(dark, light) > (0.03 if min(grey.shape) > SMALL_CROP else 0.15) * detail:
+        # Most writing is dark, so a draw goes that way.
+        return 1.15 * dark >= light
+    # There are few thin strokes, as in a picture of one character.
+    return ink_is_dark(cast(Pixels, shrunk(grey, max(grey.shape) / 200)))
 
 
 def _has_dark_tail(grey: MatLike) -> bool:

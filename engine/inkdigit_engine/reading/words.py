@@ -1,5 +1,6 @@
 """Tells words from numbers, and parts a number from its label or its unit."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from statistics import median
@@ -13,11 +14,15 @@ from inkdigit_engine.reading.spelling import OTHER, Spelling, Spelt, is_digit
 # An o, an i, an l and a t are read as these.
 _LETTER_LIKE = "01"
 _WORD_SPACE = 0.27
+_WITH_UNIT = re.compile(r"\?{1,3}[.:]?\d[\d.,]+|\d[\d.,]+\?{1,3}")
+"""Such as `Rs.25` and `25kg`."""
 
 
 def is_word(span: Span, spelling: Spelling) -> bool:
     text = spelling.text
     others = text.count(OTHER)
+    if others and _WITH_UNIT.fullmatch(text) and text.strip(_LETTER_LIKE + OTHER):
+        return bool(_print_cases(span))
     if spelling.digits <= others:
         return True
     if not span.complete or (spelling.is_sure and not others):

@@ -132,9 +132,10 @@ def _shows_tilt(writing: Writing) -> bool:
     """Return whether there is enough to level by: a digit or two lean without the page doing so."""
     darkness, size = writing.darkness, writing.size
     lines = cv2.subtract(cv2.subtract(darkness.strength, writing.ruling.rest), darkness.noise)
+    pen = pen_of(writing.marks, size)
+    lines = cv2.bitwise_and(lines, above(darkness.paper, 0.85 * pen.paper))
     if cv2.countNonZero(lines) > 30 * size:
         return True
-    pen = pen_of(writing.marks, size)
     characters = [mark for mark in writing.marks if is_character(mark, size)]
-    characters = [mark for mark in characters if not pen.outshines([mark])]
+    characters = [mark for mark in characters if not pen.outshines([mark], 1.1)]
     return len(characters) > 6 or joined(characters).width > 3 * writing.size
