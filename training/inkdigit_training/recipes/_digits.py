@@ -12,7 +12,7 @@ from scipy.special import logit
 from inkdigit_engine.decision import softmax
 from inkdigit_engine.model_file import Input, ModelSpec, Network, Output, Source
 from inkdigit_training.calibration import calibrate
-from inkdigit_training.examples import Examples
+from inkdigit_training.examples import Examples, joined
 from inkdigit_training.export import export
 from inkdigit_training.fitting import Epoch, Schedule, fit, predict
 from inkdigit_training.jitter import Jitter
@@ -47,6 +47,8 @@ class DigitRecipe:
     width: int
     deep_epochs: int
     quick_epochs: int
+    rounds: int = 1
+    """The deep network is fitted this many times over, each time to new tiles."""
     margin: float = 5.0
     """The cascade's. A smaller one is faster, since fewer tiles need the deep network."""
 
@@ -66,8 +68,6 @@ class DigitRecipe:
         material = self.material(data, fonts)
         wanted, labels = Input(), len(self.labels)
         count = round(self.tiles * share)
-        on_step(f"Drawing {count:,} tiles")
-        training = drawn(_maker(material.training), count, seed, work / "training")
         held_out = _maker(material.validation)
         validation = drawn(held_out, min(_VALIDATION, count), seed + 1, work / "validation")
 
@@ -75,9 +75,16 @@ class DigitRecipe:
         network = Network("cascade", {"width": self.width, "margin": self.margin})
         cascade = Cascade(labels + 1, **network.arguments)
         fit_tiles = partial(fit, wanted=wanted, on_epoch=on_epoch)
-        on_step("Fitting the deep network")
-        schedule = Schedule(self.deep_epochs, learning_rate=0.004, augment=Jitter(), seed=seed)
-        fit_tiles(cascade.deep, training, validation, schedule, checkpoint=work / "deep.pt")
+        rounds = []
+        for done in range(self.rounds):
+            on_step(f"Drawing {count:,} tiles")
+            own = seed + 2 * done
+            rounds.append(drawn(_maker(material.training), count, own, work / f"training-{done}"))
+            on_step("Fitting the deep network")
+            rate, saved = 0.004 / (done + 1), work / f"deep-{done}.pt"
+            schedule = Schedule(self.deep_epochs, learning_rate=rate, augment=Jitter(), seed=own)
+            fit_tiles(cascade.deep, rounds[-1], validation, schedule, checkpoint=saved)
+        training = joined(rounds)
 
         # Taught by the deep network, the quick one doubts the same tiles, and so passes them on.
         on_step("Fitting the quick network")

@@ -13,12 +13,12 @@ from inkdigit_training.recipes._digits import DigitRecipe, Material
 from inkdigit_training.recipes._material import by_label, each, from_images, split, spread
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.sources.uci import read_optdigits
-from inkdigit_training.synthesis import burmese_shapes, latin_shapes
+from inkdigit_training.synthesis import burmese_shapes, hurried_shapes, latin_shapes
 from inkdigit_training.synthesis.glyphs import Draw, draw_image, draw_shape, draw_trajectory
 from inkdigit_training.synthesis.mixture import Ingredient, as_page, pictured, untouched
 
 LABELS = tuple("0123456789")
-_SETS = ("mnist", "pendigits", "optdigits", "hwd1000", "bhmsds")
+_SETS = ("mnist", "pendigits", "optdigits", "hwd1000", "bhmsds", "bhdd-sample")
 _LETTERS = "ABCDEFGHKLMNPQRTUVWXYacdefhkmnprtuvwx"
 # Burmese ၀ is the same shape as 0.
 _FOREIGN = "၁၂၃၄၅၆၇၈၉"
@@ -47,16 +47,20 @@ def _material(data: Path, fonts: Path) -> Material:
 
     traced = each(draw_trajectory, pen_kept)
     redrawn = from_images(mnist)
-    foreign = each(draw_shape, {digit: burmese_shapes.DIGITS[digit] for digit in _FOREIGN})
+    shapes = {digit: burmese_shapes.DIGITS[digit] for digit in _FOREIGN}
+    burmese = material.read_folders(data / "bhdd-sample")
+    real = {digit: burmese[str(int(digit))] for digit in _FOREIGN}
     others = [
         *material.not_characters([*traced.values(), *redrawn.values()], fonts, _LETTERS),
-        *written(foreign, 3.5),
+        *written(each(draw_shape, shapes), 4),
+        *written(from_images(real), 1.5, variety=0.7),
     ]
     training = [
-        *as_they_are(mnist, 17),
+        *as_they_are(mnist, 21),
         *written(redrawn, 25, variety=0.75),
         *written(traced, 11),
-        *written(each(draw_shape, latin_shapes.DIGITS), 14),
+        *written(each(draw_shape, latin_shapes.DIGITS), 10),
+        *written(each(draw_shape, _hurried()), 6),
         *written(each(draw_image, material.read_fonts(fonts, "".join(LABELS))), 3.5),
         *as_they_are(crops, 2.5),
         *written(from_images(crops), 4),
@@ -77,6 +81,11 @@ def _material(data: Path, fonts: Path) -> Material:
     return Material(training, validation, sources, lambda: {"MNIST test": _mnist_test(data)})
 
 
+def _hurried() -> dict[str, list[str]]:
+    # Alone, a hurried 1 or 9 is as likely to be a letter.
+    return hurried_shapes.DIGITS | {digit: latin_shapes.DIGITS[digit] for digit in "19"}
+
+
 def _mnist_test(data: Path) -> Examples:
     images, labels = read_idx_split(data / "mnist", "t10k")
     prepared = [ink_tile(as_page(image), Input()) for image in images]
@@ -92,5 +101,6 @@ RECIPE = DigitRecipe(
     width=32,
     deep_epochs=4,
     quick_epochs=5,
-    margin=4.0,
+    rounds=2,
+    margin=3.0,
 )
