@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from importlib import import_module
 
-from inkdigit_server import logs
 from inkdigit_server.access import Access
+from inkdigit_server.monitoring import logs
 from inkdigit_server.service import Service
 from inkdigit_server.settings import Settings
 
@@ -25,7 +25,7 @@ def run(settings: Settings) -> None:
     logs.configure(settings.log_format)
     access = Access(settings)
     if settings.traces:
-        from inkdigit_server import traces
+        from inkdigit_server.monitoring import traces
 
         traces.start()
     with ThreadPoolExecutor(1) as aside:
@@ -39,7 +39,7 @@ def run(settings: Settings) -> None:
 
 
 def _import_faces(http: bool) -> None:
-    import_module("inkdigit_server.grpc_server")
+    import_module("inkdigit_server.grpc.server")
     if http:
         import_module("inkdigit_server.http.server")
 
@@ -53,7 +53,7 @@ def _log_start(service: Service, access: Access) -> None:
 
 
 def _serve(service: Service, access: Access, settings: Settings) -> None:
-    from inkdigit_server.grpc_server import GrpcServer
+    from inkdigit_server.grpc.server import GrpcServer
 
     # Leaving the block stops the faces side by side, so that the grace is spent only once.
     with ThreadPoolExecutor() as stopping, ExitStack() as faces:

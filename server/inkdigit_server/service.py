@@ -14,10 +14,10 @@ from inkdigit_engine.work.questions import Classify, Explain, Question, Read
 from inkdigit_engine.work.task import Task
 from inkdigit_server import errors
 from inkdigit_server.admission import Room, Upload
-from inkdigit_server.logs import RequestLog
-from inkdigit_server.metrics import Tally
-from inkdigit_server.models import Models
-from inkdigit_server.origin import Origin
+from inkdigit_server.models.served import Models
+from inkdigit_server.monitoring.logs import RequestLog
+from inkdigit_server.monitoring.metrics import Tally
+from inkdigit_server.monitoring.origin import Origin
 from inkdigit_server.settings import MAX_EXPLAINED_IMAGES, Settings
 
 # About what an image's result takes in memory, so that empty images can't queue for free.
@@ -127,7 +127,7 @@ class Service:
 
     def metrics(self) -> tuple[bytes, str]:
         """Return the text for Prometheus, and its content type."""
-        from inkdigit_server.exposition import Exposition
+        from inkdigit_server.monitoring.exposition import Exposition
 
         return Exposition(self._tally, self._room, self._models, self._pool.workers).render()
 

@@ -8,7 +8,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from inkdigit import Client
 from inkdigit.channels import channel_options
-from inkdigit_server.grpc_server import server_options
+from inkdigit_server.grpc.server import server_options
 from inkdigit_server.settings import MAX_OPEN_STREAMS, MAX_QUEUED_REQUESTS
 from tests.server.calls import DIGITS, fails_with, labels, request
 from tests.serving import linux_only, wait_until

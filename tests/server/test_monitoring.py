@@ -12,8 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_server.cli import serve
-from inkdigit_server.logs import RequestLog
-from inkdigit_server.origin import Origin, request_id
+from inkdigit_server.monitoring.logs import RequestLog
+from inkdigit_server.monitoring.origin import Origin, request_id
 from inkdigit_server.settings import Settings
 from tests.drawing import encode
 from tests.server.calls import DIGITS, fails_with, request

@@ -12,7 +12,7 @@ import pytest
 from inkdigit_engine.model_file import Input, ModelSpec, write_spec
 from inkdigit_engine.model_names import BUILT_IN
 from inkdigit_engine.work.runners import Worker
-from inkdigit_server.stock import Stock
+from inkdigit_server.models.stock import Stock
 from tests.serving import linux_only, relabelled_model
 
 

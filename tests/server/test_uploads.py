@@ -9,9 +9,9 @@ from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub, add_InkdigitServic
 from inkdigit_server.access import Access
 from inkdigit_server.admission import SMALL_BYTES, Room, Upload
 from inkdigit_server.errors import UnavailableError
-from inkdigit_server.grpc_calls import Calls
-from inkdigit_server.grpc_door import MAX_SLOW_UPLOADS, Door
-from inkdigit_server.grpc_face import GrpcFace
+from inkdigit_server.grpc.calls import Calls
+from inkdigit_server.grpc.door import MAX_SLOW_UPLOADS, Door
+from inkdigit_server.grpc.face import GrpcFace
 from inkdigit_server.service import Service
 from inkdigit_server.settings import Settings
 from tests.server.calls import DIGITS, fails_with, labels, request

@@ -15,7 +15,7 @@ from msgspec import Struct
 from inkdigit_server.admission import Upload
 from inkdigit_server.http.exchange import Handler, HttpError, Pending, Request, Response, Step
 from inkdigit_server.http.hub import Hub
-from inkdigit_server.origin import REQUEST_ID_HEADER, request_id
+from inkdigit_server.monitoring.origin import REQUEST_ID_HEADER, request_id
 
 MAX_HEAD_BYTES = 2**16
 MIN_BYTES_A_SECOND = 4096

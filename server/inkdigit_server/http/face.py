@@ -17,7 +17,7 @@ from inkdigit_server.http.bodies import QUICK_BYTES, Part, parts_of, unpack
 from inkdigit_server.http.exchange import Pending, Request, Response, Step, json_response
 from inkdigit_server.http.queries import CLASSIFY, EXPLAIN, READ, Query, parse_query
 from inkdigit_server.http.routes import Route
-from inkdigit_server.origin import Origin
+from inkdigit_server.monitoring.origin import Origin
 from inkdigit_server.service import Service
 
 FACE = "http"

@@ -12,7 +12,7 @@ from inkdigit_server.http.errors import error_response
 from inkdigit_server.http.exchange import Handler, HttpError, Request, Response, json_response
 from inkdigit_server.http.routes import Route, find_route
 from inkdigit_server.inference import rest_face
-from inkdigit_server.origin import Origin
+from inkdigit_server.monitoring.origin import Origin
 from inkdigit_server.service import Service
 from inkdigit_server.settings import Settings
 
@@ -67,7 +67,7 @@ class ServerSite:
         raise HttpError(404, "There is no such route. /openapi.json lists them.")
 
     def _traced(self, handler: Handler) -> Handler:
-        from inkdigit_server.traces import traced_app
+        from inkdigit_server.monitoring.traces import traced_app
 
         return handler_of(traced_app(app_of(handler, self.failed)))
 

@@ -13,9 +13,9 @@ from inkdigit_engine.errors import InkdigitError
 from inkdigit_engine.result import Result
 from inkdigit_proto.inference import inference_pb2 as pb
 from inkdigit_server.errors import UnavailableError
-from inkdigit_server.grpc_calls import Calls
+from inkdigit_server.grpc.calls import Calls
 from inkdigit_server.inference import grpc_messages, models
-from inkdigit_server.origin import Origin
+from inkdigit_server.monitoring.origin import Origin
 from inkdigit_server.service import Service
 
 SERVICE_NAME = "inference.GRPCInferenceService"

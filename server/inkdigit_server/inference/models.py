@@ -11,7 +11,7 @@ from inkdigit_engine.result import Result
 from inkdigit_engine.work.questions import Classify
 from inkdigit_server.errors import ModelVersionError
 from inkdigit_server.inference.tensors import BYTES, INPUT, OUTPUTS
-from inkdigit_server.origin import Origin
+from inkdigit_server.monitoring.origin import Origin
 from inkdigit_server.service import Service
 
 _PLATFORM = "inkdigit"

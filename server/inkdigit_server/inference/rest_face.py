@@ -12,7 +12,7 @@ from inkdigit_server.http.exchange import Pending, Request, Response, Step, json
 from inkdigit_server.http.routes import Route
 from inkdigit_server.inference import models, rest_messages
 from inkdigit_server.inference.rest_messages import Inference, InferRequest, InferResponse
-from inkdigit_server.origin import Origin
+from inkdigit_server.monitoring.origin import Origin
 from inkdigit_server.service import Service
 
 FACE = "inference-http"

@@ -14,7 +14,7 @@ import grpc
 
 from inkdigit_server.access import Access
 from inkdigit_server.errors import InvalidRequestError, UnauthenticatedError
-from inkdigit_server.grpc_calls import Calls, header
+from inkdigit_server.grpc.calls import Calls, header
 
 log = logging.getLogger(__name__)
 

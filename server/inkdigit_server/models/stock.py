@@ -10,7 +10,7 @@ from inkdigit_engine.errors import ModelFileError
 from inkdigit_engine.model_names import BUILT_IN, LINES, model_files, version_of
 from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.work.runners import Worker
-from inkdigit_server.folder import Folder
+from inkdigit_server.models.folder import Folder
 
 log = logging.getLogger(__name__)
 

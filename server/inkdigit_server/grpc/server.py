@@ -11,9 +11,9 @@ from inkdigit_proto.transport import KEEPALIVE_MS, MIN_PING_INTERVAL_MS
 from inkdigit_proto.v1 import inkdigit_pb2, inkdigit_pb2_grpc
 from inkdigit_server.access import Access, Tls
 from inkdigit_server.errors import ListenError
-from inkdigit_server.grpc_calls import Calls
-from inkdigit_server.grpc_door import MAX_SLOW_UPLOADS, Door
-from inkdigit_server.grpc_face import GrpcFace
+from inkdigit_server.grpc.calls import Calls
+from inkdigit_server.grpc.door import MAX_SLOW_UPLOADS, Door
+from inkdigit_server.grpc.face import GrpcFace
 from inkdigit_server.inference.grpc_face import add_to_server
 from inkdigit_server.service import Service
 from inkdigit_server.settings import MAX_OPEN_STREAMS, MAX_QUEUED_REQUESTS, Settings
@@ -33,7 +33,7 @@ class GrpcServer:
         self._door = Door(calls, access)
         interceptors: list[grpc.ServerInterceptor] = [self._door]
         if settings.traces:
-            from inkdigit_server.traces import grpc_interceptor
+            from inkdigit_server.monitoring.traces import grpc_interceptor
 
             interceptors.insert(0, grpc_interceptor())
         most_bytes = service.listing.limits.max_request_bytes

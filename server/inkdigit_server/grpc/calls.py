@@ -10,7 +10,7 @@ import grpc
 from inkdigit_engine.errors import InkdigitError, UnknownModelError
 from inkdigit_engine.work.pipeline import Pipeline
 from inkdigit_server import errors
-from inkdigit_server.origin import REQUEST_ID_HEADER, Origin, request_id
+from inkdigit_server.monitoring.origin import REQUEST_ID_HEADER, Origin, request_id
 from inkdigit_server.service import Service
 from inkdigit_server.settings import MAX_OPEN_STREAMS
 

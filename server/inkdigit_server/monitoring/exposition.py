@@ -16,8 +16,8 @@ from prometheus_client.utils import floatToGoString
 
 from inkdigit_engine.work.runners import Worker
 from inkdigit_server.admission import Room
-from inkdigit_server.metrics import Histogram, Tally
-from inkdigit_server.models import Models
+from inkdigit_server.models.served import Models
+from inkdigit_server.monitoring.metrics import Histogram, Tally
 
 
 @dataclass

@@ -9,9 +9,16 @@ import grpc
 
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitServicer
-from inkdigit_server.grpc_calls import Calls
-from inkdigit_server.messages import CLASSIFY, EXPLAIN, READ, Call, Response, list_models_response
-from inkdigit_server.origin import Origin
+from inkdigit_server.grpc.calls import Calls
+from inkdigit_server.grpc.messages import (
+    CLASSIFY,
+    EXPLAIN,
+    READ,
+    Call,
+    Response,
+    list_models_response,
+)
+from inkdigit_server.monitoring.origin import Origin
 
 _FACE = "grpc"
 

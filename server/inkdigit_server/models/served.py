@@ -10,8 +10,8 @@ from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.work.listing import ModelList
 from inkdigit_engine.work.runners import Worker, WorkerError
 from inkdigit_server.errors import ModelVersionError
+from inkdigit_server.models.stock import ModelFile, Stock
 from inkdigit_server.settings import Settings
-from inkdigit_server.stock import ModelFile, Stock
 
 log = logging.getLogger(__name__)
 

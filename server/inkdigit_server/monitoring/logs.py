@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from inkdigit_server.origin import Origin
+from inkdigit_server.monitoring.origin import Origin
 
 log = logging.getLogger("inkdigit_server.requests")
 
