@@ -21,11 +21,13 @@ class _Attempt(Struct, frozen=True):
     digits: int
     characters: int
     """All that it has but signs, including what was rejected."""
+    whole: float
+    """Its digits, each counted by how clear its whole number is too."""
 
     @property
     def score(self) -> float:
         # Words on their side give many digits, but few good ones.
-        return self.clear**3 / max(1, self.digits) ** 2
+        return self.whole**3 / max(1, self.digits) ** 2
 
 
 def upright(read: Callable[[int], PageReading]) -> PageReading:
@@ -95,7 +97,7 @@ def _is_settled(lying: _Attempt, sideways: bool) -> bool:
     if sideways and lengths and max(lengths) <= 2:
         # Sideways characters run together, so there may be more of them than it seems.
         return not _beats(lying.characters + 3, lying.clear, margin=1.5)
-    plain = lying.digits >= 10 and lying.clear > 0.92 * lying.digits
+    plain = lying.digits >= 10 and lying.clear > 0.92 * sum(map(is_digit, lying.page.text))
     return plain or not _beats(lying.characters, lying.clear, margin=1.5)
 
 
@@ -105,7 +107,7 @@ def _beats(score: float, other: float, margin: float) -> bool:
 
 
 def _attempt(page: PageReading, sideways: bool) -> _Attempt:
-    clear, digits, characters = 0.0, 0, 0
+    clear, digits, characters, whole = 0.0, 0, 0, 0.0
     for row in page.rows:
         # A row that lies on its side reads as a column of lone, wide characters.
         weight = 0.8 if sum(len(number.characters) for number in row.numbers) == 1 else 1
@@ -118,9 +120,11 @@ def _attempt(page: PageReading, sideways: bool) -> _Attempt:
             for each in own:
                 if is_digit(each.text):
                     wide = sideways and each.box.width > 1.1 * each.box.height
-                    clear += weight * each.confidence**2 * (0.4 if wide else 1)
+                    share = weight * each.confidence * (0.4 if wide else 1)
+                    clear += share * each.confidence
+                    whole += share * number.confidence
                     digits += 1
-    return _Attempt(page, clear, digits, characters)
+    return _Attempt(page, clear, digits, characters, whole)
 
 
 def _doubted(page: PageReading) -> PageReading:

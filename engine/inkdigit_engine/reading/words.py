@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from statistics import median
 
 from msgspec.structs import replace
@@ -13,16 +13,17 @@ from inkdigit_engine.reading.spelling import OTHER, Spelling, Spelt, is_digit
 
 # An o, an i, an l and a t are read as these.
 _LETTER_LIKE = "01"
+_STILL_DIGITS = 0.7
 _WORD_SPACE = 0.27
-_WITH_UNIT = re.compile(r"\?{1,3}[.:]?\d[\d.,]+|\d[\d.,]+\?{1,3}")
+_WITH_UNIT = re.compile(r"\?{1,3}[.:]?\d[\d.,]*\d|(\d[\d.,]*\d|[23479])\?{1,3}")
 """Such as `Rs.25` and `25kg`."""
 
 
 def is_word(span: Span, spelling: Spelling) -> bool:
     text = spelling.text
     others = text.count(OTHER)
-    if others and _WITH_UNIT.fullmatch(text) and text.strip(_LETTER_LIKE + OTHER):
-        return bool(_print_cases(span))
+    if others and _WITH_UNIT.fullmatch(text) and spelling.confidence > 0.3:
+        return bool(_print_cases(span)) and not text.strip(_LETTER_LIKE + "568?")
     if spelling.digits <= others:
         return True
     if not span.complete or (spelling.is_sure and not others):
@@ -39,16 +40,19 @@ def apart_from_words(span: Span, spelling: Spelling, spell: Callable[[Span], Spe
     """Return the span, cut around each number that stands among its words: `Total 25 kg`."""
     if OTHER not in spelling.text or not spelling.digits or not span.complete:
         return [(span, spelling)]
-    pieces = list(_pieces(span))
-    numbers = [_number(span, piece, spelling, spell) for piece in pieces] if pieces[1:] else []
-    if not any(numbers):
+    runs = groupby(_pieces(span), lambda piece: _is_numeric(joined(piece), spelling))
+    parts = [(_part(span, list(chain(*pieces))), numeric) for numeric, pieces in runs]
+    if len(parts) == 1:
         return [(span, spelling)]
-    parts: Spelt = []
-    for found, group in groupby(zip(pieces, numbers, strict=True), lambda pair: bool(pair[1])):
-        own = list(group)
-        part = _part(span, [glyph for piece, _ in own for glyph in piece])
-        parts.append(own[0][1] if found and own[0][1] and not own[1:] else (part, spell(part)))
-    return parts
+    spelt: Spelt = []
+    words: list[Mark] = []
+    for part, numeric in parts:
+        if numeric and (number := _number(span, part, spell(part))):
+            spelt += [*_unread(span, words, spelling), (part, number)]
+            words = []
+        else:
+            words += part.glyphs
+    return spelt + _unread(span, words, spelling) if spelt else [(span, spelling)]
 
 
 def _pieces(span: Span) -> Iterator[list[Mark]]:
@@ -60,23 +64,26 @@ def _pieces(span: Span) -> Iterator[list[Mark]]:
     return (glyphs[start:end] for start, end in pairwise(bounds))
 
 
-def _number(
-    span: Span, glyphs: list[Mark], spelling: Spelling, spell: Callable[[Span], Spelling]
-) -> tuple[Span, Spelling] | None:
-    whole = joined(glyphs)
-    seen = [each.text for each in spelling.letters if whole.left <= each.mark.x <= whole.right]
-    if 2 * seen.count(OTHER) > len(seen) or not any(map(is_digit, seen)):
+def _is_numeric(piece: Mark, spelling: Spelling) -> bool:
+    seen = [each.text for each in spelling.letters if piece.left <= each.mark.x <= piece.right]
+    return bool(seen) and OTHER not in seen
+
+
+def _number(span: Span, part: Span, spelling: Spelling) -> Spelling | None:
+    """Return the spelling of a part of a span of words, if that part is a number."""
+    if not spelling.digits or OTHER in spelling.text or _print_cases(part) == 2:
         return None
-    part = _part(span, glyphs)
-    own = spell(part)
-    if not own.digits or OTHER in own.text or _print_cases(part) == 2:
-        return None
-    if whole.height > 1.25 * max(glyph.height for glyph in span.glyphs if glyph not in glyphs):
-        return part, own
-    # Among letters of their own size, `Bo` and `Gill` pass for 80 and 6111.
-    if _print_cases(span) or OTHER in seen or own.confidence < 0.5:
-        return None
-    return part, own if own.text.strip(_LETTER_LIKE + "568.,") else own.doubted(0.7)
+    if part.size > 1.25 * max(glyph.height for glyph in span.glyphs if glyph not in part.glyphs):
+        return spelling
+    if spelling.text.strip(_LETTER_LIKE + "568.,-"):
+        return spelling if spelling.confidence > 0.5 else None
+    # Among letters of their own size, `I`, `Bo` and `Gill` pass for 1, 80 and 6111.
+    likely = spelling.is_sure and (spelling.digits > 2 or not _print_cases(span))
+    return spelling.doubted(_STILL_DIGITS) if likely else None
+
+
+def _unread(span: Span, glyphs: list[Mark], spelling: Spelling) -> Spelt:
+    return [(_part(span, glyphs), replace(spelling, letters=[]))] if glyphs else []
 
 
 def _part(span: Span, glyphs: list[Mark]) -> Span:
