@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from inkdigit_engine.shell.labels import tidy
 from inkdigit_training.cli.outputs import FILE, echo_lines
 
 if TYPE_CHECKING:
@@ -87,7 +88,6 @@ def export(
         fields["width"], fields["height"] = size
 
     from inkdigit_training.convert import Statement, export_checkpoint, export_onnx
-    from inkdigit_training.datasets.labels import tidy
     from inkdigit_training.export import check_model_path
 
     check_model_path(output, overwrite)

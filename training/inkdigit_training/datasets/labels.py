@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from inkdigit_engine.shell.labels import tidy as tidy
+from inkdigit_engine.shell.labels import tidy
 
 
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:
