@@ -62,10 +62,12 @@ def _setting(flag: str, text: str, **details: Any) -> Callable[[Any], Any]:
 @_setting(
     "--grace",
     "How long accepted requests may take after SIGTERM or Ctrl-C.",
-    type=click.FloatRange(0),
+    type=click.FloatRange(0, 86400),
     metavar="SECONDS",
 )
-@_setting("--tls-cert", "The server's certificate chain, as PEM. Turns TLS on.", type=_FILE)
+@_setting(
+    "--tls-cert", "The certificate chain, as PEM, renewed as it changes. Turns TLS on.", type=_FILE
+)
 @_setting("--tls-key", "The certificate's private key, as PEM.", type=_FILE)
 @_setting("--tls-client-ca", "Admit only clients with a certificate signed by this.", type=_FILE)
 @_setting(

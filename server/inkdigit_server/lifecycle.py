@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,8 @@ def run(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the accepted work."""
     logs.configure(settings.log_format)
     access = Access(settings)
+    # Workers are never forks. gRPC's handlers for one can deadlock with a TLS handshake.
+    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     if settings.traces:
         from inkdigit_server.monitoring import traces
 
@@ -41,7 +44,8 @@ def run(settings: Settings) -> None:
 def _import_faces(http: bool) -> None:
     import_module("inkdigit_server.grpc.server")
     if http:
-        import_module("inkdigit_server.http.server")
+        import_module("inkdigit_server.http.listener")
+        import_module("inkdigit_server.http.site")
 
 
 def _log_start(service: Service, access: Access) -> None:
@@ -60,9 +64,16 @@ def _serve(service: Service, access: Access, settings: Settings) -> None:
         grpc_server = GrpcServer(service, access, settings)
         faces.callback(stopping.submit, grpc_server.stop, settings.grace)
         if settings.http:
-            from inkdigit_server.http.server import HttpServer
+            from inkdigit_server.http.listener import Listener
+            from inkdigit_server.http.site import ServerSite
 
-            http_server = HttpServer(service, access, settings)
+            http_server = Listener(
+                ServerSite(service, access, settings),
+                access.ip,
+                settings.http_port,
+                tls=access.tls.context if access.tls else None,
+                way_out="give another --http-port, or --no-http",
+            )
             faces.callback(stopping.submit, http_server.stop, settings.grace)
             log.info("Listening for HTTP on %s", http_server.url)
         gc.freeze()

@@ -1,4 +1,8 @@
-from contextlib import contextmanager
+import os
+import queue
+import ssl
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import grpc
 import pytest
@@ -7,11 +11,12 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub
-from inkdigit_server.access import Access
+from inkdigit_server.access import Access, tokens
 from inkdigit_server.errors import SettingsError, UnauthenticatedError
 from inkdigit_server.settings import Settings
 from tests.server.calls import DIGITS, fails_with, labels, request
-from tests.serving import running_server, wait_until
+from tests.server.http.talking import ask
+from tests.serving import linux_only, running_server, wait_until
 
 OLD, NEW = "old-token-0123456789", "new-token-0123456789"
 CA = trustme.CA()
@@ -41,10 +46,10 @@ def server(files):
 
 
 @contextmanager
-def connected(server, signer):
+def connected(server, signer, trusted=CA):
     mine = signer and signer.issue_cert("client")
     pair = (mine.private_key_pem.bytes(), mine.cert_chain_pems[0].bytes()) if mine else ()
-    credentials = grpc.ssl_channel_credentials(CA.cert_pem.bytes(), *pair)
+    credentials = grpc.ssl_channel_credentials(trusted.cert_pem.bytes(), *pair)
     with grpc.secure_channel(server.address, credentials, [("grpc.enable_http_proxy", 0)]) as it:
         yield it
 
@@ -84,16 +89,90 @@ def test_a_token_added_to_the_file_works_without_a_restart(stub, files):
     assert wait_until(lambda: not stub.Classify.future(request(), **bearing(NEW)).exception())
 
 
-def test_a_token_removed_from_the_file_stops_working(tmp_path):
-    (tmp_path / "tokens").write_text(f"{OLD}\n{NEW}")
+def test_an_open_stream_ends_with_its_token(stub, files):
+    def refused():
+        return stub.Classify.future(request(), **bearing(NEW)).exception()
+
+    (files / "tokens").write_text(f"{OLD}\n{NEW}\n")
+    wait_until(lambda: not refused())
+    requests = queue.Queue()
+    replies = stub.ClassifyStream(iter(requests.get, None), **bearing(NEW))
+    requests.put(request(DIGITS[1]))
+    assert labels(next(replies)) == ["1"]
+    (files / "tokens").write_text(OLD)
+    wait_until(refused)
+    requests.put(request(DIGITS[2]))
+    requests.put(None)
+    with fails_with("UNAUTHENTICATED"):
+        next(replies)
+
+
+@pytest.mark.parametrize("rest", ["", f"#{OLD}", f"# {OLD}", f"revoked: {OLD}", "short"])
+def test_a_token_taken_out_stops_working_however_the_file_is_left(tmp_path, rest):
+    (tmp_path / "tokens").write_text(f"# The scanners\n{OLD}\n{NEW}")
     access = Access(Settings(token_file=tmp_path / "tokens"))
-    (tmp_path / "tokens").write_text(NEW)
+    (tmp_path / "tokens").write_text(f"{rest}\n{NEW}")
+    access.refresh()
+    access.check(f"Bearer {NEW}")
+    for token in (OLD, f"#{OLD}"):
+        with pytest.raises(UnauthenticatedError):
+            access.check(f"Bearer {token}")
+
+
+@pytest.mark.parametrize("end", [lambda file: file.write_text(""), os.remove])
+def test_the_last_token_ends_with_its_file(tmp_path, monkeypatch, end):
+    monkeypatch.setattr(tokens, "REWRITE_SECONDS", 0)
+    (tmp_path / "tokens").write_text(OLD)
+    access = Access(Settings(token_file=tmp_path / "tokens"))
+    end(tmp_path / "tokens")
     access.refresh()
     with pytest.raises(UnauthenticatedError):
         access.check(f"Bearer {OLD}")
 
 
-def test_an_emptied_token_file_opens_nothing_and_locks_nobody_out(tmp_path):
+@linux_only
+def test_tokens_from_a_pipe_last(monkeypatch):
+    monkeypatch.setattr(tokens, "REWRITE_SECONDS", 0)
+    out, into = os.pipe()
+    with os.fdopen(out):
+        with os.fdopen(into, "w") as pipe:
+            pipe.write(OLD)
+        access = Access(Settings(token_file=Path(f"/dev/fd/{out}")))
+        access.refresh()
+    access.check(f"Bearer {OLD}")
+    with pytest.raises(UnauthenticatedError):
+        access.check(f"Bearer {NEW}")
+
+
+def test_renewed_certificates_serve_both_ports_without_a_restart(tmp_path):
+    own, clients, new = tmp_path / "own", tmp_path / "clients", trustme.CA()
+
+    def issue(authority):
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(own)
+        authority.cert_pem.write_to_path(clients)
+
+    def over_http(signer):
+        context = ssl.create_default_context()
+        new.configure_trust(context)
+        signer.issue_cert("client").configure_cert(context)
+        with suppress(ssl.SSLError, ConnectionError):
+            return ask(server, "/v1/classify", DIGITS[4], tls=context).labels
+
+    def over_grpc(signer):
+        with connected(server, signer, new) as channel, suppress(grpc.RpcError):
+            return labels(InkdigitStub(channel).Classify(request(DIGITS[4])))
+
+    issue(CA)
+    with running_server("--tls-cert", own, "--tls-key", own, "--tls-client-ca", clients) as server:
+        issue(new)
+        wait_until(lambda: over_http(new))
+        own.write_text("half a file")
+        server.wait_for_log("Keeping the certificates")
+        for over in (over_http, over_grpc):
+            assert (over(new), over(CA)) == (["4"], None)
+
+
+def test_a_token_file_being_rewritten_opens_nothing_and_locks_nobody_out(tmp_path):
     (tmp_path / "tokens").write_text(OLD)
     access = Access(Settings(token_file=tmp_path / "tokens"))
     (tmp_path / "tokens").write_text("")

@@ -12,6 +12,7 @@ from inkdigit import Client
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub
 from tests.server.calls import DIGITS, labels, request
+from tests.server.http.talking import port_of
 from tests.serving import PATIENCE, SERVE, is_running, linux_only, running_server, wait_until
 
 
@@ -32,7 +33,13 @@ def test_it_listens_on_loopback_by_default(server):
 def test_a_second_server_on_the_port_refuses_to_start(server, host):
     run = failed_start("--host", host, "--grpc-port", server.port)
     assert run.returncode == 2
-    assert f"Can't listen on {server.address}" in run.stderr
+    assert f"Can't listen for gRPC on {server.address}" in run.stderr
+
+
+def test_a_taken_http_port_names_the_way_to_do_without(server):
+    run = failed_start("--grpc-port", 0, "--http-port", port_of(server))
+    assert run.returncode == 2
+    assert "--http-port, or --no-http" in run.stderr
 
 
 def test_an_unknown_default_model_is_a_wrong_call():

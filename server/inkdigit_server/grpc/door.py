@@ -7,7 +7,7 @@ a call whose message is still arriving can be ended.
 
 import logging
 from collections.abc import Callable, Iterator
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import grpc
@@ -77,7 +77,9 @@ class Door(grpc.ServerInterceptor):
         def minded(requests: Iterator[Any], context: grpc.ServicerContext, *rest: Any) -> Any:
             try:
                 if needs_token:
-                    self._access.check(header(context, "authorization"))
+                    self._access.check(token := header(context, "authorization"))
+                    if handler.request_streaming:
+                        requests = map(partial(self._still_allowed, token), requests)
                 argument = receive(requests, context)
             except (UnauthenticatedError, InvalidRequestError) as error:
                 self._calls.guard(context, face).abort(error)
@@ -89,6 +91,11 @@ class Door(grpc.ServerInterceptor):
             else grpc.stream_unary_rpc_method_handler
         )
         return make(minded, handler.request_deserializer, handler.response_serializer)
+
+    def _still_allowed(self, token: str | None, request: Any) -> Any:
+        """A stream may be open for days, and must not outlive its token."""
+        self._access.check(token)
+        return request
 
     def _only(self, requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
         self._uploads[context] = self._round

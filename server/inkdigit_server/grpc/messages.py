@@ -40,6 +40,7 @@ def _read_question(request: pb.ReadRequest) -> Read:
                 (least or 1, most or MAX_DIGITS) if least or most else None,
                 tuple(Region(r.name, r.left, r.top, r.width, r.height) for r in request.regions),
                 request.rotate if request.HasField("rotate") else None,
+                tuple(request.table),
             )
         )
     except ValueError as error:

@@ -1,6 +1,8 @@
 """Puts the gRPC faces, health checking and reflection on a port."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
 
 import grpc
 import psutil
@@ -9,7 +11,9 @@ from grpc_reflection.v1alpha import reflection
 
 from inkdigit_proto.transport import KEEPALIVE_MS, MIN_PING_INTERVAL_MS
 from inkdigit_proto.v1 import inkdigit_pb2, inkdigit_pb2_grpc
-from inkdigit_server.access import Access, Tls
+from inkdigit_server.access import Access
+from inkdigit_server.access.certificates import Certificates, Pems
+from inkdigit_server.descriptors import most_connections
 from inkdigit_server.errors import ListenError
 from inkdigit_server.grpc.calls import Calls
 from inkdigit_server.grpc.door import MAX_SLOW_UPLOADS, Door
@@ -60,7 +64,11 @@ class GrpcServer:
 
     def sweep(self) -> None:
         """Bound what uploads in progress take. Call it a few times a second."""
-        self._door.sweep(short_of_memory=self._memory() > self._most_memory)
+        short_of_memory = False
+        # Weighing takes a file descriptor, and there may be none for now.
+        with suppress(OSError):
+            short_of_memory = self._memory() > self._most_memory
+        self._door.sweep(short_of_memory)
 
     def stop(self, grace_seconds: float) -> None:
         """Stop taking calls, and return once the accepted ones are finished or out of time."""
@@ -79,6 +87,9 @@ class GrpcServer:
 def server_options(max_request_bytes: int) -> list[tuple[str, int]]:
     return [
         ("grpc.max_receive_message_length", max_request_bytes),
+        ("grpc.max_allowed_incoming_connections", most_connections().grpc),
+        # A connection that says nothing would otherwise hold its place for two minutes.
+        ("grpc.server_handshake_timeout_ms", 2 * KEEPALIVE_MS),
         # On by default, which lets a second server silently take half of the connections.
         ("grpc.so_reuseport", 0),
         ("grpc.keepalive_time_ms", KEEPALIVE_MS),
@@ -95,14 +106,26 @@ def _bind(server: grpc.Server, access: Access, port: int) -> str:
         return access.address(server.add_insecure_port(address))
     except RuntimeError:
         raise ListenError(
-            f"Can't listen on {address}: it is in use, or not ours to take. "
+            f"Can't listen for gRPC on {address}: it is in use, or not ours to take. "
             "Stop the other server, or change --grpc-port or --host."
         ) from None
 
 
-def _credentials(tls: Tls) -> grpc.ServerCredentials:
-    return grpc.ssl_server_credentials(
-        [(tls.key.read_bytes(), tls.cert.read_bytes())],
-        tls.client_ca.read_bytes() if tls.client_ca else None,
-        require_client_auth=tls.client_ca is not None,
+def _credentials(tls: Certificates) -> grpc.ServerCredentials:
+    in_use = tls.pems
+
+    def renewed() -> Any:
+        """gRPC asks in every handshake, and takes None for no change."""
+        nonlocal in_use
+        before, in_use = in_use, tls.pems
+        return None if in_use is before else _configuration(in_use)
+
+    return grpc.dynamic_ssl_server_credentials(
+        _configuration(in_use), renewed, require_client_authentication=bool(in_use.client_ca)
+    )
+
+
+def _configuration(pems: Pems) -> grpc.ServerCertificateConfiguration:
+    return grpc.ssl_server_certificate_configuration(
+        [(pems.key, pems.cert)], pems.client_ca or None
     )

@@ -21,6 +21,7 @@ MAX_HEAD_BYTES = 2**16
 MIN_BYTES_A_SECOND = 4096
 # Over the minute after which balancers drop an idle connection, so that they are first to.
 _IDLE_PATIENCES = 4
+_FAREWELL_SECONDS = 2
 
 _ID = REQUEST_ID_HEADER.encode()
 _STATUS_LINES = {
@@ -61,10 +62,10 @@ class Connection(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._deadline = self._hub.now + self._hub.patience * _IDLE_PATIENCES
-        self._hub.members.add(self)
+        self._hub.join(self)
 
     def connection_lost(self, error: Exception | None) -> None:
-        self._hub.members.discard(self)
+        self._hub.members.pop(self, None)
         pending, self._pending = self._pending, None
         if pending:
             pending.future.cancel()
@@ -94,6 +95,9 @@ class Connection(asyncio.Protocol):
             self._count(self._arriving)
         self._advance()
 
+    def is_idle(self) -> bool:
+        return self._writable and not self._turns
+
     def expire(self) -> None:
         if self._pending or self._hub.now < self._deadline:
             return
@@ -106,8 +110,12 @@ class Connection(asyncio.Protocol):
     def retire(self) -> None:
         if self._turns:
             self._turns[-1].keep_alive = False
-        else:
+            return
+        if not self._transport.is_closing():
             self._transport.close()
+        if self._writable:
+            # Closing TLS waits for the peer to agree, which a client at rest never does.
+            self._deadline = min(self._deadline, self._hub.now + _FAREWELL_SECONDS)
 
     def abort(self) -> None:
         self._transport.abort()

@@ -1,5 +1,6 @@
 """The `/v1` routes: a thin face on the core."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -30,6 +31,7 @@ _HTML = (
     b"content-type: text/html; charset=utf-8\r\n"
     b"content-security-policy: default-src 'none'; style-src 'unsafe-inline'; img-src data:\r\n"
 )
+_ONE_LINE = re.compile(rb"[^\x00-\x1f]{1,1000}")
 _NO_IMAGE = "The request has no image. Send one as the body, or several as multipart/form-data."
 
 
@@ -75,6 +77,11 @@ def _explain_reply(request: Request, paths: Sequence[str], answers: list[Explana
     return Response(page_of(answers[0], paths[0] or "image").encode(), headers=_HTML)
 
 
+def _is_stray_text(part: Part) -> bool:
+    """A misspelt `model` must be refused, and not be taken for an image that is broken."""
+    return part.name != "image" and _ONE_LINE.fullmatch(part.content) is not None
+
+
 class _Call:
     def __init__(self, service: Service, query: Query, reply: Reply) -> None:
         self._service, self._query, self._reply = service, query, reply
@@ -96,7 +103,9 @@ class _Call:
         settings: list[Part] = []
         files: list[Part] = []
         for part in parts:
-            is_setting = part.filename is None and part.name in self._query.schemas
+            is_setting = part.filename is None and (
+                part.name in self._query.schemas or _is_stray_text(part)
+            )
             (settings if is_setting else files).append(part)
         if sum(len(part.content) for part in settings) > QUICK_BYTES:
             raise InvalidRequestError(f"The form's settings are over {QUICK_BYTES:,} bytes.")

@@ -11,6 +11,8 @@ from inkdigit_server.http.exchange import Site
 
 
 class Member(Protocol):
+    def is_idle(self) -> bool: ...
+
     def expire(self) -> None:
         """Close if the deadline has passed."""
 
@@ -21,13 +23,24 @@ class Member(Protocol):
 
 
 class Hub:
-    def __init__(self, site: Site, loop: asyncio.AbstractEventLoop, patience: float) -> None:
+    def __init__(
+        self, site: Site, loop: asyncio.AbstractEventLoop, patience: float, most_members: int
+    ) -> None:
         self.site, self.patience = site, patience
-        self.members: set[Member] = set()
-        self._loop = loop
+        self.members: dict[Member, None] = {}
+        """Oldest first."""
+        self._loop, self._most_members = loop, most_members
         self._calls: deque[Callable[[], None]] = deque()
         self._woken = False
         self._tick()
+
+    def join(self, member: Member) -> None:
+        """When full, the oldest idle connection makes way, so silent ones keep nobody out."""
+        self.members[member] = None
+        if len(self.members) > self._most_members:
+            leaving = next(each for each in self.members if each.is_idle())
+            del self.members[leaving]
+            leaving.abort()
 
     def call(self, function: Callable[[], None]) -> None:
         """Call on the loop, from any thread. The answers of a batch share one wake-up."""

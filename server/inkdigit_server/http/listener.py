@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from inkdigit_server.descriptors import most_connections
 from inkdigit_server.errors import ListenError
 from inkdigit_server.http.connection import Connection
 from inkdigit_server.http.exchange import Site
@@ -27,7 +28,7 @@ _UNPACKING_THREADS = 2
 class Listener:
     """Listens from the moment that it is made, or raises ListenError.
 
-    `patience` is how long an upload may stall, and `option` is the one that sets the port.
+    `patience` is how long an upload may stall, and `way_out` is for a port that is in use.
     """
 
     def __init__(
@@ -38,7 +39,7 @@ class Listener:
         *,
         tls: ssl.SSLContext | None = None,
         patience: float = PATIENCE_SECONDS,
-        option: str = "--port",
+        way_out: str = "give another --port",
     ) -> None:
         shown, family = (f"[{ip}]", socket.AF_INET6) if ":" in ip else (ip, socket.AF_INET)
         try:
@@ -47,11 +48,11 @@ class Listener:
             )
         except OSError:
             raise ListenError(
-                f"Can't listen on {shown}:{port}: it is in use, or not ours to take. "
-                f"Stop the other server, or change {option} or --host."
+                f"Can't listen for HTTP on {shown}:{port}: it is in use, or not ours to take. "
+                f"Stop the other server, check --host, or {way_out}."
             ) from None
         self.port: int = bound.getsockname()[1]
-        self.address = f"{shown}:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://{shown}:{self.port}"
         self._grace: Future[float] = Future()
         self._thread = threading.Thread(
             target=self._run, args=(site, bound, tls, patience), name="http", daemon=True
@@ -69,9 +70,13 @@ class Listener:
         async def serve() -> None:
             loop = asyncio.get_running_loop()
             loop.set_default_executor(ThreadPoolExecutor(_UNPACKING_THREADS, "unpack"))
-            hub = Hub(site, loop, patience)
+            hub = Hub(site, loop, patience, most_connections().http)
             server = await loop.create_server(
-                lambda: Connection(hub), sock=bound, ssl=tls, backlog=_BACKLOG
+                lambda: Connection(hub),
+                sock=bound,
+                backlog=_BACKLOG,
+                ssl=tls,
+                ssl_handshake_timeout=patience if tls else None,
             )
             grace = await asyncio.wrap_future(self._grace)
             server.close()

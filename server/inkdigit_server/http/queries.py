@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 
 from inkdigit_engine.reading_result import ROTATIONS, ReadOptions
 from inkdigit_engine.shell.digits import parse_digits
-from inkdigit_engine.shell.regions import FORM, parse_region
+from inkdigit_engine.shell.regions import FORM, parse_region, parse_table
 from inkdigit_engine.work.questions import Classify, Explain, Question, Read
 from inkdigit_server.errors import InvalidRequestError
 
@@ -31,7 +31,7 @@ class Asked(NamedTuple):
 @lru_cache(64)
 def parse_query(query: Query, text: bytes) -> Asked:
     """Cached, since a client sends the same settings with every image."""
-    values = parse_qs(text.decode(errors="replace"))
+    values = parse_qs(text.decode(errors="replace"), keep_blank_values=True)
     try:
         # A misspelt `model` must not quietly give the default model's answers.
         if unknown := values.keys() - query.schemas.keys():
@@ -58,10 +58,9 @@ def _count(values: Values, name: str) -> int | None:
 
 def _read(values: Values) -> Read:
     digits = _one(values, "digits")
-    regions = tuple(map(parse_region, values.get("region", ())))
-    return Read(
-        ReadOptions(parse_digits(digits) if digits else None, regions, _count(values, "rotate"))
-    )
+    regions = tuple(map(parse_region, filter(None, values.get("region", ()))))
+    rotate, table = _count(values, "rotate"), parse_table(_one(values, "table") or "")
+    return Read(ReadOptions(parse_digits(digits) if digits else None, regions, rotate, table))
 
 
 _MODEL: dict[str, dict[str, Any]] = {
@@ -79,6 +78,10 @@ _READING: dict[str, dict[str, Any]] = {
         "type": "array",
         "items": {"type": "string"},
         "description": f"Read only these boxes of each page: `{FORM}`.",
+    },
+    "table": {
+        "type": "string",
+        "description": "Read a ruled table with these columns: `roll,,mark` leaves out the second.",
     },
     "rotate": {
         "type": "integer",

@@ -125,9 +125,11 @@ def _image(element: str | Base64 | tuple[str | Base64]) -> bytes:
     if isinstance(element, tuple):
         element = element[0]
     text = element.b64 if isinstance(element, Base64) else element
+    # What comes before a comma is the head of a `data:` URL. The decoder would silently skip
+    # the signs of the URL-safe alphabet, whose users also leave the padding out.
+    digits = text.rpartition(",")[2].replace("-", "+").replace("_", "/")
     try:
-        # What comes before a comma is the head of a `data:` URL.
-        return binascii.a2b_base64(text.rpartition(",")[2])
+        return binascii.a2b_base64(digits + "==")
     except ValueError:
         # The engine then refuses this one as no image, and the others are answered.
         return text.encode()

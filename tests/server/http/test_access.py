@@ -1,4 +1,5 @@
 import signal
+import socket
 import ssl
 
 import pytest
@@ -8,7 +9,7 @@ from inkdigit_server.http.browsers import check_host
 from inkdigit_server.http.exchange import HttpError, Request
 from tests.server.calls import DIGITS
 from tests.server.http.talking import ask, head, port_of, wire
-from tests.serving import linux_only, running_server
+from tests.serving import PATIENCE, linux_only, running_server
 
 TOKEN = "a-token-for-the-tests"
 AUTHORITY = trustme.CA()
@@ -68,6 +69,19 @@ def test_behind_a_proxy_only_a_page_on_plain_http_is_held_to_the_host_rule():
     check(b"https://digits.example")
     with pytest.raises(HttpError, match="host name"):
         check(b"http://digits.example")
+
+
+@linux_only
+def test_stopping_does_not_wait_for_a_tls_client_at_rest(tmp_path):
+    own = tmp_path / "server.pem"
+    AUTHORITY.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(own)
+    with running_server("--tls-cert", own, "--tls-key", own, "--grace", 10 * PATIENCE) as server:
+        plain = socket.create_connection(("127.0.0.1", port_of(server)))
+        with client().wrap_socket(plain, server_hostname="127.0.0.1") as resting:
+            resting.sendall(b"GET /v2 HTTP/1.1\r\n\r\n")
+            assert resting.recv(12) == b"HTTP/1.1 200"
+            server.process.terminate()
+            assert server.process.wait(PATIENCE) == 0
 
 
 @linux_only

@@ -60,6 +60,17 @@ def test_settings_come_from_the_query_or_the_form(server):
     assert (result["label"], result["value"], len(result["runners_up"])) == ("h", None, 2)
 
 
+@pytest.mark.parametrize(("query", "fields"), [("?letters", []), ("", [("modle", "letters")])])
+def test_misspelt_setting_never_gets_the_default_models_answer(server, query, fields):
+    reply = ask(server, f"/v1/classify{query}", *form(*fields, ("image", ("7.png", SEVEN))))
+    assert reply.status == 400
+    assert "There is no setting" in reply.json["error"]
+
+
+def test_image_in_a_field_without_a_file_name_is_read(server):
+    assert ask(server, "/v1/classify", *form(("photo", SEVEN))).labels == ["7"]
+
+
 def test_read_takes_regions(server):
     reply = ask(server, "/v1/read?region=all=0,0,1,1&digits=1&rotate=0", SEVEN)
     (field,) = reply.json["results"][0]["pages"][0]["fields"]

@@ -32,6 +32,7 @@ def body(data, shape, **fields):
         ([[THREE], [FOUR]], [2, 1]),
         ([{"b64": THREE}, f"data:image/png;base64,{FOUR}"], [2]),
         ([base64.encodebytes(image).decode() for image in DIGITS[3:5]], [2]),
+        ([base64.urlsafe_b64encode(image).decode().rstrip("=") for image in DIGITS[3:5]], [2]),
     ],
 )
 def test_base64_in_json_is_answered_in_json(server, data, shape):
