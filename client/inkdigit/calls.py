@@ -26,7 +26,11 @@ def _read_request(question: Read) -> pb.ReadRequest:
     options = question.options
     least, most = options.digits or (0, 0)
     return pb.ReadRequest(
-        min_digits=least, max_digits=most, regions=to_fields(options.regions), rotate=options.rotate
+        min_digits=least,
+        max_digits=most,
+        regions=to_fields(options.regions),
+        rotate=options.rotate,
+        table=options.table,
     )
 
 

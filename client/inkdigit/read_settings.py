@@ -1,6 +1,6 @@
 """The keyword arguments of `Client.read`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
 import msgspec
@@ -17,6 +17,8 @@ class ReadSettings(TypedDict, total=False):
     """Boxes to read on every page, in place of the whole of it."""
     rotate: int | None
     """Degrees clockwise that turn every page upright. By default it is worked out."""
+    table: Sequence[str]
+    """A name for each column of every page's ruled table, or "" to leave that column out."""
 
 
 def read_question(settings: ReadSettings) -> Read:
@@ -27,6 +29,7 @@ def read_question(settings: ReadSettings) -> Read:
         "digits": (digits, digits) if isinstance(digits, int) else digits,
         "regions": tuple(settings.get("regions", ())),
         "rotate": settings.get("rotate"),
+        "table": settings.get("table", ()),
     }
     try:
         # Checked as a worker will check it, or a wrong type would look like a crash there.

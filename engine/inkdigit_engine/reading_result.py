@@ -12,6 +12,7 @@ Digits: TypeAlias = tuple[int, int]
 ROTATIONS = (0, 90, 180, 270)
 MAX_DIGITS = 64
 MAX_REGIONS = 1000
+MAX_COLUMNS = 100
 
 
 class Region(Struct, frozen=True):
@@ -43,6 +44,8 @@ class ReadOptions(Struct, frozen=True):
     """If there are any, nothing else is read, and pages are turned only by `rotate`."""
     rotate: int | None = None
     """Degrees clockwise that turn every page upright. None works it out for each page."""
+    table: tuple[str, ...] = ()
+    """A name for each column of the page's ruled table, or "" to leave that column out."""
 
     def __post_init__(self) -> None:
         if self.digits is not None and not 1 <= self.digits[0] <= self.digits[1] <= MAX_DIGITS:
@@ -53,6 +56,17 @@ class ReadOptions(Struct, frozen=True):
             raise ValueError(f"There are over {MAX_REGIONS:,} regions. Read them in parts.")
         if len({region.name for region in self.regions}) < len(self.regions):
             raise ValueError("Two regions have the same name. Give each its own.")
+        if self.table:
+            self._check_table()
+
+    def _check_table(self) -> None:
+        names = list(filter(None, self.table))
+        if self.regions:
+            raise ValueError("Give either a table's columns or regions, and not both.")
+        if not names or len(self.table) > MAX_COLUMNS:
+            raise ValueError(f"A table needs a named column, and may have up to {MAX_COLUMNS}.")
+        if len(set(names)) < len(names):
+            raise ValueError("Two columns have the same name. Give each its own.")
 
 
 class Character(Struct, frozen=True, gc=False):
@@ -89,7 +103,7 @@ class Row(Struct, frozen=True, gc=False):
 
 
 class Field(Struct, frozen=True, gc=False):
-    """What one region holds on one page. Its rows are among the page's."""
+    """What a region, or a cell of a table, holds on one page. Its rows are among the page's."""
 
     name: str
     status: Status
@@ -97,6 +111,8 @@ class Field(Struct, frozen=True, gc=False):
     text: str
     ascii: str
     box: Box
+    row: int = 0
+    """A cell's row of the table, counted from 1 with the headings. It is 0 for a region."""
 
 
 class PageReading(Struct, frozen=True, gc=False):
@@ -113,7 +129,7 @@ class PageReading(Struct, frozen=True, gc=False):
     """Degrees clockwise that the page was turned by, after its EXIF orientation."""
     rows: tuple[Row, ...] = ()
     fields: tuple[Field, ...] = ()
-    """One for each region, in the order asked."""
+    """One for each region, in the order asked, or for each cell of the table, row by row."""
     error: Failure | None = None
 
 

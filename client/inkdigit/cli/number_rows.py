@@ -26,6 +26,7 @@ def settings_cell(options: ReadOptions) -> str | None:
         "rotate": options.rotate,
         # A thousand of them would outweigh the row.
         "regions": version_of(json.encode(options.regions)) if options.regions else None,
+        "table": version_of(json.encode(options.table)) if options.table else None,
     }
     return " ".join(f"{name}={cell}" for name, cell in cells.items() if cell is not None) or None
 

@@ -54,5 +54,5 @@ class Sieve:
             raise CommandError(
                 f"{self._output} was written with other settings ({row.settings or 'none'}) than "
                 f"this run's ({self._settings or 'none'}). "
-                "Give the same --digits, --rotate and --region, or use --overwrite."
+                "Give the same --digits, --rotate, --region and --table, or use --overwrite."
             )

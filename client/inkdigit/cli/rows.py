@@ -77,6 +77,8 @@ class Shape(NamedTuple):
     """Gives a record's rows, and always at least one."""
     noun: str
     """What a finding is called."""
+    quantities: frozenset[str] = frozenset()
+    """The columns of text that people will want to add up."""
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Reads one page: all of it, or its regions."""
+"""Reads one page: all of it, its regions or its table."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,7 @@ from inkdigit_engine.reading.judging import number_of, row_of, summary
 from inkdigit_engine.reading.layout import Span, find_spans
 from inkdigit_engine.reading.marks import Mark
 from inkdigit_engine.reading.spelling import Spelling
+from inkdigit_engine.reading.tables import read_table
 from inkdigit_engine.reading.turning import upright
 from inkdigit_engine.reading.view import View
 from inkdigit_engine.reading.words import apart_from_words
@@ -23,6 +24,8 @@ Speller: TypeAlias = Callable[[Writing, Span, bool, Digits | None], Spelling]
 
 
 def read_page(page: Page, options: ReadOptions, spell: Speller) -> PageReading:
+    if options.table:
+        return read_table(View.of(page), options, partial(_rows, options.digits, spell))
     read = partial(_read_turned, View.of(page), options, spell)
     if options.rotate is not None or options.regions:
         return read(options.rotate or 0)
@@ -36,19 +39,26 @@ def _read_turned(view: View, options: ReadOptions, spell: Speller, degrees: int)
     fields = []
     for region in options.regions:
         box = _box_of(region, *view.page_size)
-        own = _rows(writing, options.digits, spell, region.name, box) if writing else []
+        own = []
+        if writing:
+            inside = partial(_is_inside, writing, box)
+            own = _rows(options.digits, spell, writing, region.name, inside)
         fields.append(Field(region.name, *summary(own, "\n"), box))
         rows += own
     if writing and not options.regions:
-        rows = _rows(writing, options.digits, spell)
+        rows = _rows(options.digits, spell, writing)
     return PageReading(*summary(rows, "\n"), *view.page_size, degrees, tuple(rows), tuple(fields))
 
 
 def _rows(
-    writing: Writing, digits: Digits | None, spell: Speller, name: str = "", box: Box | None = None
+    digits: Digits | None,
+    spell: Speller,
+    writing: Writing,
+    name: str = "",
+    wanted: Callable[[Mark], bool] | None = None,
 ) -> list[Row]:
-    found = find_spans(writing, partial(_is_inside, writing, box) if box else None)
-    alone = box is None and sum(map(len, found)) == 1
+    found = find_spans(writing, wanted)
+    alone = wanted is None and sum(map(len, found)) == 1
 
     def read(span: Span, count: Digits | None = None) -> Spelling:
         return checked(writing, span, spell(writing, span, alone, count))

@@ -75,10 +75,15 @@ class View(Struct, frozen=True):
 
     def box(self, left: float, top: float, right: float, bottom: float) -> Box:
         """Return the box on the page that holds this rectangle of the view."""
-        (a, b, x), (c, d, y), _ = self.to_page.tolist()
+        (a, b, x), (c, d, y), (e, f, depth) = self.to_page.tolist()
         across, down = (right - left) / 2, (bottom - top) / 2
         x += a * (left + across) + b * (top + down)
         y += c * (left + across) + d * (top + down)
+        if e or f or depth != 1:
+            # In perspective. So small a rectangle is stretched all over as its middle is.
+            depth += e * (left + across) + f * (top + down)
+            x, y = x / depth, y / depth
+            a, b, c, d = (each / depth for each in (a - e * x, b - f * x, c - e * y, d - f * y))
         across, down = abs(a) * across + abs(b) * down, abs(c) * across + abs(d) * down
         width, height = self.page_size
         x0, y0, x1, y1 = int(x - across), int(y - down), math.ceil(x + across), math.ceil(y + down)

@@ -1,4 +1,4 @@
-"""A region as it is written on the command line and in results: `NAME=LEFT,TOP,WIDTH,HEIGHT`."""
+"""Regions and a table's columns, as they are written on the command line and in results."""
 
 import re
 from collections.abc import Mapping
@@ -10,7 +10,8 @@ FORM = "NAME=LEFT,TOP,WIDTH,HEIGHT"
 CHECKED = "checked"
 """The column that a report adds to the results: which cells of the row a person has checked."""
 # The name heads a column, where it must not start a formula, and is listed between spaces.
-_REGION = re.compile(r"""(?![+@'-])([^\s=",;\\]+)=([^,]+),([^,]+),([^,]+),([^,]+)""")
+_NAME = r"""(?![+@'-])([^\s=",;\\]+)"""
+_REGION = re.compile(_NAME + "=([^,]+),([^,]+),([^,]+),([^,]+)")
 
 
 def parse_region(text: str) -> Region:
@@ -23,6 +24,15 @@ def parse_region(text: str) -> Region:
     except ValueError:
         raise ValueError(f"{text!r} needs four numbers: {FORM}.") from None
     return Region(found[1], *sides)
+
+
+def parse_table(text: str) -> tuple[str, ...]:
+    """Return the columns of `roll,,mark`. Raises ValueError, worded for users."""
+    names = tuple(name.strip() for name in text.split(",")) if text else ()
+    for name in filter(None, names):
+        if not (re.fullmatch(_NAME, name) and name.isprintable()):
+            raise ValueError(f"{name!r} can't name a column. Give one word each, between commas.")
+    return names
 
 
 def boxes_cell(boxes: Mapping[str, Box]) -> str:

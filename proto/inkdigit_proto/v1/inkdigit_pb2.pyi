@@ -357,6 +357,7 @@ class ReadRequest(_message.Message):
     REGIONS_FIELD_NUMBER: _builtins.int
     ROTATE_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    TABLE_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """A name from ListModels. Empty means the default model."""
     min_digits: _builtins.int
@@ -378,6 +379,13 @@ class ReadRequest(_message.Message):
     def regions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Region]:
         """If there are any, nothing else is read. At most 1,000, with distinct names."""
 
+    @_builtins.property
+    def table(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In place of regions: a name for each column of the ruled table on every page,
+        from the left, or "" to leave that column out. At most 100. A page with no such
+        table is an ERROR.
+        """
+
     def __init__(
         self,
         *,
@@ -388,10 +396,11 @@ class ReadRequest(_message.Message):
         regions: _abc.Iterable[Global___Region] | None = ...,
         rotate: _builtins.int | None = ...,
         model_version: _builtins.str = ...,
+        table: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "rotate", b"rotate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "images", b"images", "max_digits", b"max_digits", "min_digits", b"min_digits", "model", b"model", "model_version", b"model_version", "regions", b"regions", "rotate", b"rotate"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rotate", b"_rotate", "images", b"images", "max_digits", b"max_digits", "min_digits", b"min_digits", "model", b"model", "model_version", b"model_version", "regions", b"regions", "rotate", b"rotate", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rotate: _TypeAlias = _typing.Literal["rotate"]  # noqa: Y015
     _WhichOneofArgType__rotate: _TypeAlias = _typing.Literal["_rotate", b"_rotate"]  # noqa: Y015
@@ -544,7 +553,9 @@ class PageReading(_message.Message):
 
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]:
-        """One for each region, in the order of the request."""
+        """One for each region, in the order of the request, or for each cell of the
+        table, row by row and without its headings.
+        """
 
     @_builtins.property
     def error(self) -> Global___Failure: ...
@@ -684,7 +695,9 @@ Global___Character: _TypeAlias = Character  # noqa: Y015
 
 @_typing.final
 class Field(_message.Message):
-    """What one region holds on one page. Its rows are among the page's."""
+    """What a region, or a cell of a table, holds on one page. Its rows are among the
+    page's.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -694,11 +707,14 @@ class Field(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     ASCII_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     status: Global___Status.ValueType
     confidence: _builtins.float
     text: _builtins.str
     ascii: _builtins.str
+    row: _builtins.int
+    """A cell's row of the table, counted from 1 with the headings. 0 for a region."""
     @_builtins.property
     def box(self) -> Global___Box: ...
     def __init__(
@@ -710,10 +726,11 @@ class Field(_message.Message):
         text: _builtins.str = ...,
         ascii: _builtins.str = ...,
         box: Global___Box | None = ...,
+        row: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "box", b"box", "confidence", b"confidence"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "ascii", b"ascii", "box", b"box", "confidence", b"confidence", "name", b"name", "status", b"status", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "ascii", b"ascii", "box", b"box", "confidence", b"confidence", "name", b"name", "row", b"row", "status", b"status", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015

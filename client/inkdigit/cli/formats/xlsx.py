@@ -4,6 +4,7 @@ A workbook is a ZIP archive, useless until it is closed. So rows go to a CSV fil
 come, and the workbook is made from that.
 """
 
+import re
 import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -25,6 +26,8 @@ ROWS_PER_SHEET = 2**20 - 1
 
 _FILLS = {Status.UNSURE: "#FFE699", Status.REJECTED: "#E4CCF5", Status.ERROR: "#FFC7CE"}
 _WIDTHS = {"path": 36, "text": 16, "ascii": 16}
+# What a spreadsheet shows as it was written. `1.250` may be a thousand, and `007` is a name.
+_QUANTITY = re.compile(r"(0|-?[1-9][0-9]{0,8})(\.[0-9]?[1-9])?")
 
 
 class Xlsx(Csv):
@@ -72,21 +75,23 @@ class Xlsx(Csv):
 
     def _fill(self, book: Any, rows: Iterator[Row]) -> None:
         # The text format also keeps what a person types over a cell from becoming a date.
-        plain = book.add_format({"num_format": "@"})
-        fills = {s: book.add_format({"num_format": "@", "bg_color": c}) for s, c in _FILLS.items()}
-        columns = self.shape.columns
+        texts, sums = _styles(book, "@"), _styles(book, "General")
+        columns, quantities = self.shape.columns, self.shape.quantities
         sheet = self._sheet(book)
         for count, row in enumerate(rows):
             line = count % ROWS_PER_SHEET + 1
             if count and line == 1:
                 sheet = self._sheet(book)
-            styles = {"status": fills.get(row.status, plain)}
+            styles = {"status": texts[row.status]}
             for finding in row.findings():
-                style = fills.get(finding.status, plain)
+                style = (sums if finding.column in quantities else texts)[finding.status]
                 styles[finding.column] = styles[finding.ascii_column] = style
             for place, (column, cell) in enumerate(zip(columns, self.cells(row), strict=True)):
-                if isinstance(cell, str):
-                    sheet.write_string(line, place, escape(cell), styles.get(column, plain))
+                if column in quantities and _QUANTITY.fullmatch(cell or ""):
+                    sheet.write_number(line, place, float(cell), styles[column])
+                elif isinstance(cell, str):
+                    style = styles.get(column, texts[Status.SURE])
+                    sheet.write_string(line, place, escape(cell), style)
                 elif cell is not None:
                     sheet.write_number(line, place, cell)
                 elif column in styles:
@@ -103,6 +108,11 @@ class Xlsx(Csv):
         # Excel's offer to turn the text into numbers would drop the leading zeros.
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         return sheet
+
+
+def _styles(book: Any, kind: str) -> dict[Status, Any]:
+    fills = {status: {"bg_color": colour} for status, colour in _FILLS.items()}
+    return {each: book.add_format({"num_format": kind, **fills.get(each, {})}) for each in Status}
 
 
 def _loaded(text: str) -> str:

@@ -17,6 +17,7 @@ from inkdigit.cli.report.picture import (
     sheets_of,
 )
 from inkdigit.cli.rows import DIGITS, Shape, percent
+from inkdigit_engine.result import Box
 from inkdigit_engine.shell.escaping import escape
 from inkdigit_engine.shell.progress import tracked
 
@@ -75,17 +76,17 @@ def _draw_file(shape: Shape, drawn: Collection[tuple[int, int]], cards: list[Car
         own = by_page[number]
         pictures |= {card.anchor: picture_of(sheet, card.finding.box) for card in own}
         if own[0].page in drawn:
-            pages.append(_page(sheet, own))
+            pages.append(_page(sheet, own, bool(shape.quantities)))
     return Figures({c.anchor: _card(c, pictures.get(c.anchor), shape) for c in cards}, pages, 0)
 
 
 def _card(card: Card, picture: str | None, shape: Shape) -> str:
     row, finding = card.row, card.finding
     name = _name(card)
+    if len(card.file) > 1 and row.row:
+        name += f", row {row.row}"
     if shape.noun == "field" and not row.error:
         name += f": {finding.column}"
-    elif len(card.file) > 1 and row.row:
-        name += f", row {row.row}"
     if row.error:
         body = f"<p>{text(row.error)}</p>"
     else:
@@ -100,20 +101,29 @@ def _card(card: Card, picture: str | None, shape: Shape) -> str:
     return f"<figure>{body}<figcaption>{text(name)}</figcaption></figure>\n"
 
 
-def _page(sheet: Sheet, shown: list[Card]) -> str:
+def _page(sheet: Sheet, shown: list[Card], tabular: bool) -> str:
     first, anchors = shown[0], {card.anchor for card in shown}
     marks = []
     for card in cards_of(first.file, first.start):
         if card.page == first.page and (box := card.finding.box):
-            size = max(sheet.frame.width / 60, min(0.5 * box.height, sheet.frame.width / 30))
             link = f' href="#{text(card.anchor)}"' if card.anchor in anchors else ""
             marks.append(
                 f'<a{link} class="{card.finding.status}" tabindex="-1">{outline(box)}'
-                f'<text x="{box.left}" y="{max(box.top - 0.45 * size, size):.0f}" '
-                f'font-size="{size:.0f}">{text(card.finding.text or "")}</text></a>'
+                f"<text {_placing(box, sheet, tabular)}>{text(card.finding.text or '')}</text></a>"
             )
     picture = page_picture(sheet, "".join(marks))
     return f'<div class="sheet"><h3>{text(_name(first))}</h3>{picture}</div>\n'
+
+
+def _placing(box: Box, sheet: Sheet, tabular: bool) -> str:
+    """Return where an answer is written. Above a table's cell, it would label the wrong one."""
+    if tabular:
+        size, right = 0.35 * box.height, box.left + box.width - 0.1 * box.height
+        place = f'x="{right:.0f}" y="{box.top + 1.1 * size:.0f}" text-anchor="end"'
+    else:
+        size = max(sheet.frame.width / 60, min(0.5 * box.height, sheet.frame.width / 30))
+        place = f'x="{box.left}" y="{max(box.top - 0.45 * size, size):.0f}"'
+    return f'{place} font-size="{size:.0f}"'
 
 
 def _name(card: Card) -> str:
