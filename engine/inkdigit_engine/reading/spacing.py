@@ -28,7 +28,7 @@ def glyphs_of(row: Sequence[Mark], size: float) -> list[Mark]:
 
 def mended(marks: list[Mark], size: float) -> list[Mark]:
     """Join the pieces of each character that a dry pen left with no piece large enough to count."""
-    small = [m for m in marks if m.peak > CLEAR * m.noise and not is_character(m, size)]
+    small = [m for m in marks if m.peak > 0.7 * CLEAR * m.noise and not is_character(m, size)]
     stacks: list[list[Mark]] = []
     open_: list[list[Mark]] = []
     for mark in sorted(small, key=lambda mark: mark.top):

@@ -12,7 +12,7 @@ from inkdigit_engine.errors import ImageError
 from inkdigit_engine.reading.dirt import pen_of
 from inkdigit_engine.reading.grid import Grid, find_grid
 from inkdigit_engine.reading.judging import summary
-from inkdigit_engine.reading.marks import Mark, is_character
+from inkdigit_engine.reading.marks import Mark
 from inkdigit_engine.reading.view import View
 from inkdigit_engine.reading.writing import Writing, find_writing
 from inkdigit_engine.reading_result import Field, PageReading, ReadOptions, Row
@@ -23,6 +23,8 @@ RowReader: TypeAlias = Callable[[Writing, str, Callable[[Mark], bool]], list[Row
 
 # In character heights. Writing that is closer than this across a wall may be one number.
 _APART = 0.25
+# A faint digit may be found only in pieces, which are still this high.
+_STROKE = 0.3
 _PLAINLY_UPRIGHT = 0.75
 
 
@@ -77,7 +79,7 @@ def _page(degrees: int, grid: Grid, names: Sequence[str], read: RowReader) -> Pa
         for mark in writing.marks:
             cell = grid.cell_of(writing.box(mark))
             marks[cell].add(mark)
-            if is_character(mark, writing.size) and pen.may_have_made(mark):
+            if mark.height >= _STROKE * writing.size and pen.may_have_made(mark):
                 inks[cell].append(mark)
     rows: list[Row] = []
     fields: list[Field] = []

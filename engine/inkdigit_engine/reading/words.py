@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.marks import Mark, is_character, joined, typical_height
-from inkdigit_engine.reading.spelling import OTHER, Spelling, Spelt, is_digit
+from inkdigit_engine.reading.spelling import OTHER, Letter, Spelling, Spelt, is_digit
 
 # An o, an i, an l and a t are read as these.
 _LETTER_LIKE = "01"
@@ -38,7 +38,7 @@ def is_word(span: Span, spelling: Spelling) -> bool:
 
 def apart_from_words(span: Span, spelling: Spelling, spell: Callable[[Span], Spelling]) -> Spelt:
     """Return the span, cut around each number that stands among its words: `Total 25 kg`."""
-    if OTHER not in spelling.text or not spelling.digits or not span.complete:
+    if spelling.text.count(OTHER) < 2 or not spelling.digits or not span.complete:
         return [(span, spelling)]
     runs = groupby(_pieces(span), lambda piece: _is_numeric(joined(piece), spelling))
     parts = [(_part(span, list(chain(*pieces))), numeric) for numeric, pieces in runs]
@@ -48,11 +48,11 @@ def apart_from_words(span: Span, spelling: Spelling, spell: Callable[[Span], Spe
     words: list[Mark] = []
     for part, numeric in parts:
         if numeric and (number := _number(span, part, spell(part))):
-            spelt += [*_unread(span, words, spelling), (part, number)]
+            spelt += [*_rest(span, words, spelling), (part, number)]
             words = []
         else:
             words += part.glyphs
-    return spelt + _unread(span, words, spelling) if spelt else [(span, spelling)]
+    return spelt + _rest(span, words, spelling) if spelt else [(span, spelling)]
 
 
 def _pieces(span: Span) -> Iterator[list[Mark]]:
@@ -64,8 +64,12 @@ def _pieces(span: Span) -> Iterator[list[Mark]]:
     return (glyphs[start:end] for start, end in pairwise(bounds))
 
 
+def _letters_in(piece: Mark, spelling: Spelling) -> list[Letter]:
+    return [letter for letter in spelling.letters if piece.left <= letter.mark.x <= piece.right]
+
+
 def _is_numeric(piece: Mark, spelling: Spelling) -> bool:
-    seen = [each.text for each in spelling.letters if piece.left <= each.mark.x <= piece.right]
+    seen = [letter.text for letter in _letters_in(piece, spelling)]
     return bool(seen) and OTHER not in seen
 
 
@@ -82,8 +86,12 @@ def _number(span: Span, part: Span, spelling: Spelling) -> Spelling | None:
     return spelling.doubted(_STILL_DIGITS) if likely else None
 
 
-def _unread(span: Span, glyphs: list[Mark], spelling: Spelling) -> Spelt:
-    return [(_part(span, glyphs), replace(spelling, letters=[]))] if glyphs else []
+def _rest(span: Span, glyphs: list[Mark], spelling: Spelling) -> Spelt:
+    """Return what is left over, with its own letters: it may be a number with a blot in it."""
+    if not glyphs:
+        return []
+    own = _letters_in(joined(glyphs), spelling)
+    return [(_part(span, glyphs), replace(spelling, letters=own).doubted(1))]
 
 
 def _part(span: Span, glyphs: list[Mark]) -> Span:

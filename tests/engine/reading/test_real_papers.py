@@ -154,3 +154,10 @@ def test_short_numbers_in_a_shadow_are_read(reader, page):
         write(page, "06", 520, y)
     light = np.interp(np.arange(700), [300, 400], [1, 0.55]).astype(np.float32)[None]
     assert read(reader, page, light).text == "\n".join(["2358 06"] * 3)
+
+
+def test_letter_among_digits_costs_the_number_none_of_them(reader, page):
+    end = write(page, "4573", write(page, "23", 60) + 14)
+    write(page, "92", type_(page, "W", round(end), 156, 1.6) + 8)
+    reading = read(reader, page)
+    assert (reading.text, reading.status) == ("234573?92", Status.UNSURE)
