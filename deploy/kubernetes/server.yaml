@@ -44,7 +44,8 @@ spec:
           resources:
             # The server starts a worker for each core of the limit.
             requests: {cpu: "2", memory: 1Gi}
-            limits: {cpu: "2", memory: 4Gi}
+            # Kubernetes ends the whole pod at the limit, so it allows for the worst: see the docs.
+            limits: {cpu: "2", memory: 12Gi}
           startupProbe:
             httpGet: {path: /v2/health/ready, port: http}
             periodSeconds: 1

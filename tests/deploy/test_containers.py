@@ -9,6 +9,7 @@ import sys
 import kubernetes_validate
 import pytest
 
+from inkdigit_engine.work.listing import Limits
 from inkdigit_server.cli import serve
 from tests.deploy.files import (
     COMPOSE,
@@ -25,6 +26,7 @@ from tests.serving import running_server
 
 TOKEN = "a-token-for-this-test-only"
 OLDEST_KUBERNETES = "1.33"
+WORST_BYTES_A_PIXEL = 22
 DOCKERFILE = (ROOT / "Dockerfile").read_text(encoding="utf-8").replace("\\\n", "")
 RESOURCES = {
     (resource["kind"], resource["metadata"]["name"]): resource
@@ -86,6 +88,13 @@ def test_server_is_given_time_to_finish_before_it_is_killed():
     needed = CONTAINER["lifecycle"]["preStop"]["sleep"]["seconds"]
     needed += float(POD_ENVIRONMENT["INKDIGIT_GRACE"])
     assert POD["terminationGracePeriodSeconds"] > needed
+
+
+def test_memory_limit_holds_a_full_front_and_the_worst_image_in_every_worker():
+    limits, allowed = Limits(), CONTAINER["resources"]["limits"]
+    front = 3 * int(POD_ENVIRONMENT["INKDIGIT_QUEUE_MIB"]) * 2**20 + 5 * limits.max_request_bytes
+    worker = WORST_BYTES_A_PIXEL * limits.max_image_pixels + 2 * limits.max_image_bytes
+    assert int(allowed["memory"].removesuffix("Gi")) * 2**30 > front + int(allowed["cpu"]) * worker
 
 
 @pytest.mark.parametrize("probe", ["startupProbe", "readinessProbe", "livenessProbe"])

@@ -16,7 +16,7 @@ from inkdigit_server.errors import SettingsError, UnauthenticatedError
 from inkdigit_server.settings import Settings
 from tests.server.calls import DIGITS, fails_with, labels, request
 from tests.server.http.talking import ask
-from tests.serving import linux_only, running_server, wait_until
+from tests.serving import PATIENCE, linux_only, running_server, wait_until
 
 OLD, NEW = "old-token-0123456789", "new-token-0123456789"
 CA = trustme.CA()
@@ -82,6 +82,13 @@ def test_health_needs_no_token(channel):
     health, asked = health_pb2_grpc.HealthStub(channel), health_pb2.HealthCheckRequest()
     serving = health_pb2.HealthCheckResponse.SERVING
     assert (health.Check(asked).status, next(health.Watch(asked)).status) == (serving, serving)
+
+
+def test_a_strangers_probe_is_answered_without_reading_its_message(channel):
+    silence = queue.Queue()
+    reply = channel.stream_unary("/grpc.health.v1.Health/Check")(iter(silence.get, None), PATIENCE)
+    silence.put(None)
+    assert health_pb2.HealthCheckResponse.FromString(reply).status == 1
 
 
 def test_a_token_added_to_the_file_works_without_a_restart(stub, files):

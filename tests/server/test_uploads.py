@@ -29,6 +29,7 @@ def door():
         door = Door(calls, Access(Settings()))
         server = grpc.server(ThreadPoolExecutor(2 * MAX_SLOW_UPLOADS), interceptors=[door])
         add_InkdigitServicer_to_server(GrpcFace(calls), server)
+        door.service = service
         door.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
         yield door
@@ -72,6 +73,13 @@ def test_a_stalled_call_is_ended_when_memory_is_short(door, stall, method):
 def test_a_call_without_a_message_is_invalid(channel):
     with fails_with("INVALID_ARGUMENT"):
         channel.stream_unary(CLASSIFY)(iter([]))
+
+
+def test_a_fault_of_the_servers_own_is_counted(door, stub, monkeypatch):
+    monkeypatch.setattr(door.service, "ask", None)
+    with fails_with("UNKNOWN"):
+        stub.Classify(request(DIGITS[2]))
+    assert b'requests_total{face="grpc",outcome="error"} 1.0' in door.service.metrics()[0]
 
 
 def test_photos_leave_room_in_the_queue_for_small_requests():

@@ -54,6 +54,8 @@ class Guard:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if isinstance(error, InkdigitError | CancelledError):
             self.abort(error)
+        if error and not isinstance(error, grpc.RpcError):
+            self._service.refused(self._origin, error)
 
     def abort(self, error: BaseException) -> NoReturn:
         self._service.refused(self._origin, error)

@@ -70,11 +70,15 @@ class Door(grpc.ServerInterceptor):
             handler.unary_unary or handler.unary_stream or handler.stream_unary
         ) or handler.stream_stream
         receive = self._each if handler.request_streaming else self._only
-        needs_token = self._access.needs_token and not method.startswith(_PROBES)
+        needs_token = self._access.needs_token
+        open_probe = needs_token and method.startswith(_PROBES)
         face = "inference-grpc" if method.startswith("/inference.") else "grpc"
 
         @wraps(behaviour)
         def minded(requests: Iterator[Any], context: grpc.ServicerContext, *rest: Any) -> Any:
+            if open_probe:
+                # Unread, since 130 KB from a stranger could inflate to the limit of a request.
+                return behaviour(handler.request_deserializer(b""), context, *rest)
             try:
                 if needs_token:
                     self._access.check(token := header(context, "authorization"))

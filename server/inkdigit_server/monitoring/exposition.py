@@ -39,7 +39,7 @@ class Exposition(Collector):
         for name, text, value in [
             ("queue_requests", "Requests accepted and not yet answered.", self.room.requests),
             ("queue_bytes", "The size of those requests.", self.room.bytes),
-            ("upload_bytes", "HTTP bodies that are still arriving.", self.room.upload_bytes),
+            ("upload_bytes", "HTTP bodies that arrive in pieces.", self.room.upload_bytes),
             ("workers", "Worker processes.", len(self.workers)),
         ]:
             yield GaugeMetricFamily(f"inkdigit_{name}", text, value)

@@ -205,6 +205,10 @@ def test_page_forbids_inline_and_outside_code(page, url):
 def test_token_is_asked_for_until_it_is_right_and_then_kept(browser):
     with running_server("--token", TOKEN) as server, visiting(browser, server.url) as page:
         field = page.get_by_label("Token", exact=True)
+        expect(page.get_by_text("not on HTTPS")).to_be_hidden()
+        page.add_init_script("Object.defineProperty(window, 'isSecureContext', {value: false})")
+        page.reload()
+        expect(page.get_by_text("not on HTTPS")).to_be_visible()
         field.fill("wrong")
         field.press("Enter")
         expect(page.get_by_text("refused that token")).to_be_visible()

@@ -51,6 +51,7 @@ async function askForToken() {
   const form = dialog.querySelector("form");
   form.reset();
   form.querySelector("[role=alert]").textContent = token ? "The server refused that token." : "";
+  find("#in-clear").hidden = isSecureContext;
   dialog.returnValue = "";
   dialog.showModal();
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
