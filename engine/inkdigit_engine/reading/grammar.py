@@ -24,3 +24,8 @@ def plausibility(text: str) -> float:
             if pattern.search(text):
                 chance *= odds
     return chance
+
+
+def meaning(text: str) -> str:
+    """Return the number without the marks that only close it, as in `120.-` and `120=`."""
+    return text.rstrip(".,-=")

@@ -2,9 +2,7 @@
 
 import math
 from bisect import bisect_left
-from heapq import nlargest
 from itertools import pairwise
-from operator import itemgetter
 
 import numpy as np
 from msgspec import Struct
@@ -12,23 +10,18 @@ from msgspec.structs import replace
 
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.preprocessing.line import column_of, line_tile
+from inkdigit_engine.reading.choosing import choose
 from inkdigit_engine.reading.ctc import Guess, likeliest
 from inkdigit_engine.reading.fusion import Verdict, reweighed, verdicts_on
-from inkdigit_engine.reading.grammar import plausibility
 from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.line_model import LineModel
 from inkdigit_engine.reading.marks import Mark, is_character
-from inkdigit_engine.reading.spelling import OTHER, Letter, Spelling, is_digit
+from inkdigit_engine.reading.spelling import Letter, Spelling
 from inkdigit_engine.reading.strips import strip_of
 from inkdigit_engine.reading.writing import Writing
 from inkdigit_engine.reading_result import Digits
 
-# Among digits, a doubtful shape is far likelier to be a digit than a letter.
-_OTHER_AMONG_DIGITS = 0.02
-# By the length of the text. A lone 0 that is rejected as an O is a mark lost without a trace.
-_OTHER_IF_SHORT = {1: 0.05, 2: 0.4}
 _BEYOND_DOUBT = 0.99
-_TEXTS = 16
 
 
 class _Part(Struct, frozen=True):
@@ -70,14 +63,12 @@ def spell_line(
             guesses = reweighed(guesses, verdict)
         parts.append(_Part(glyphs, places[own], guesses, verdict))
 
-    chosen = _fitting(parts, digits) if digits else None
-    chosen = chosen or _in_context(parts)
+    chosen, confidence = choose([part.guesses for part in parts], digits)
     letters = [
         letter
         for part, guess in zip(parts, chosen, strict=True)
         for letter in _letters(part, guess, span.size)
     ]
-    confidence = min(1.0, math.prod(guess.probability for guess in chosen))
     return Spelling(letters, confidence, model.calibration.sure)
 
 
@@ -102,47 +93,6 @@ def _parted(span: Span, places: list[float], blanks: list[float]) -> list[tuple[
         right = max(right, after.right)
     bounds = pairwise([*cuts, len(blanks)])
     return [(group, slice(*bound)) for group, bound in zip(groups, bounds, strict=True)]
-
-
-def _in_context(parts: list[_Part]) -> list[Guess]:
-    """Return each part's best guess, given what the others are."""
-    text = "".join(part.guesses[0].text for part in parts)
-    if OTHER not in text:
-        return [part.guesses[0] for part in parts] if plausibility(text) == 1 else _usual(parts)
-    others, digits = text.count(OTHER), sum(map(is_digit, text))
-    odds = _OTHER_AMONG_DIGITS if digits > others else _OTHER_IF_SHORT.get(len(text), 1)
-    return [
-        max(part.guesses, key=lambda guess: guess.probability * odds ** guess.text.count(OTHER))
-        for part in parts
-    ]
-
-
-def _usual(parts: list[_Part]) -> list[Guess]:
-    """Return the guesses that are likeliest once it is weighed in how numbers are written."""
-    texts: list[tuple[float, str, list[Guess]]] = [(1.0, "", [])]
-    for part in parts:
-        longer = [
-            (chance * guess.probability, text + guess.text, [*chosen, guess])
-            for chance, text, chosen in texts
-            for guess in part.guesses
-        ]
-        texts = nlargest(_TEXTS, longer, key=itemgetter(0))
-    return max(texts, key=lambda entry: entry[0] * plausibility(entry[1]))[2]
-
-
-def _fitting(parts: list[_Part], digits: Digits) -> list[Guess] | None:
-    """Return the likeliest guesses that have an allowed count of digits between them."""
-    best: dict[int, tuple[float, list[Guess]]] = {0: (1.0, [])}
-    for part in parts:
-        longer: dict[int, tuple[float, list[Guess]]] = {}
-        for count, (chance, chosen) in best.items():
-            for guess in part.guesses:
-                total, both = count + sum(map(is_digit, guess.text)), chance * guess.probability
-                if total <= digits[1] and both > longer.get(total, (0.0,))[0]:
-                    longer[total] = both, [*chosen, guess]
-        best = longer
-    allowed = [entry for count, entry in best.items() if count >= digits[0]]
-    return max(allowed, key=lambda entry: entry[0])[1] if allowed else None
 
 
 def _letters(part: _Part, guess: Guess, size: float) -> list[Letter]:
