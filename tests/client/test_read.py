@@ -5,6 +5,7 @@ import pytest
 
 from inkdigit import AsyncClient, Client, ModelFileError, Region, Status, UsageError
 from inkdigit_engine.catalog import BUILT_IN
+from tests.mark_sheets import mark_sheet
 from tests.pages import draw_page
 
 PAGE = draw_page("0072 35", "694")
@@ -51,3 +52,13 @@ def test_broken_line_model_stops_reading_but_not_classifying(tmp_path):
         }
         with pytest.raises(ModelFileError, match="mine-lines"):
             client.read_one(PAGE, model="mine")
+
+
+def test_table_is_read_into_fields_with_their_rows(either_client):
+    [page] = either_client.read_one(mark_sheet(), table=["", "", "", "mark"]).pages
+    assert [(field.row, field.text) for field in page.fields] == [
+        (2, "34"),
+        (3, "72"),
+        (4, ""),
+        (5, "23"),
+    ]

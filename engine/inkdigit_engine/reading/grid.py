@@ -14,8 +14,10 @@ from inkdigit_engine.reading.view import View
 from inkdigit_engine.result import Box
 
 _SIDE = 1400
-# In pixels at that size. The loops of digits and letters are smaller.
+# In pixels at that size.
 _LEAST_CELL = 14
+# Of its rectangle. The loop of a digit fills less, and a cell in perspective not all.
+_LEAST_FILL = 0.84
 # The share of the table that a line must cross. A heading over two columns leaves out a little.
 _LEAST_COVER = 0.6
 
@@ -81,9 +83,16 @@ def _cells(ink: MatLike) -> list[MatLike]:
     outlines, family = cv2.findContours(ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     holes: dict[int, list[MatLike]] = {}
     for outline, parent in zip(outlines, family[0, :, 3].tolist() if outlines else (), strict=True):
-        if parent >= 0 and min(cv2.minAreaRect(outline)[1]) >= _LEAST_CELL:
+        if parent >= 0 and _is_cell(outline):
             holes.setdefault(parent, []).append(outline)
     return max(holes.values(), key=len, default=[])
+
+
+def _is_cell(hole: MatLike) -> bool:
+    width, height = cv2.minAreaRect(hole)[1]
+    # Its own outline goes around any digit that touches a line.
+    area = cv2.contourArea(cv2.convexHull(hole))
+    return min(width, height) >= _LEAST_CELL and area >= _LEAST_FILL * width * height
 
 
 def _corners(points: MatLike) -> MatLike | None:

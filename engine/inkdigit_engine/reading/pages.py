@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from inkdigit_engine.errors import ImageError
 from inkdigit_engine.page import Page
 from inkdigit_engine.reading.checks import checked
 from inkdigit_engine.reading.grouping import fitted, grouped
@@ -18,7 +17,7 @@ from inkdigit_engine.reading.view import View
 from inkdigit_engine.reading.words import apart_from_words
 from inkdigit_engine.reading.writing import Writing, find_writing
 from inkdigit_engine.reading_result import Digits, Field, PageReading, ReadOptions, Region, Row
-from inkdigit_engine.result import Box, Cause
+from inkdigit_engine.result import Box, Status
 
 Speller: TypeAlias = Callable[[Writing, Span, bool, Digits | None], Spelling]
 """Also takes whether the span is the only one, and how many digits it should have."""
@@ -40,13 +39,10 @@ def _read_turned(view: View, options: ReadOptions, spell: Speller, degrees: int)
     fields = []
     for region in options.regions:
         box = _box_of(region, *view.page_size)
-        width, height = view.page_size
-        if box.left >= width or box.top >= height:
-            raise ImageError(
-                Cause.UNSUPPORTED,
-                f"Region {region.name!r} lies outside this page of {width:,} x {height:,} pixels. "
-                "Give it in shares of the page, or turn the page.",
-            )
+        if box.left >= view.page_size[0] or box.top >= view.page_size[1]:
+            # Nobody has seen it, so it can't pass for an empty field.
+            fields.append(Field(region.name, Status.REJECTED, None, "", "", box))
+            continue
         own = []
         if writing:
             inside = partial(_is_inside, writing, box)

@@ -22,7 +22,7 @@ RowReader: TypeAlias = Callable[[Writing, str, Callable[[Mark], bool]], list[Row
 """Reads the wanted marks, as the rows of the region of that name."""
 
 # In character heights. Writing that is closer than this across a wall may be one number.
-_APART = 0.25
+_APART = 0.4
 # A faint digit may be found only in pieces, which are still this high.
 _STROKE = 0.3
 _PLAINLY_UPRIGHT = 0.75
@@ -110,7 +110,7 @@ def _is_plain(writing: Writing, rows: list[Row], ink: list[Mark], beside: list[M
     numbers = [number for row in rows for number in row.numbers]
     return len(numbers) <= 1 and all(
         any(_overlap(writing.box(mark), number.box) for number in numbers)
-        and all(mark.gap(other) >= _APART * writing.size for other in beside)
+        and all(mark.gap(other) >= _APART * max(mark.height, other.height) for other in beside)
         for mark in ink
     )
 

@@ -104,7 +104,7 @@ def test_regions_are_read_apart_in_pixels_or_in_shares(reader):
     [page] = reader.read([image], ReadOptions(regions=regions))[0].pages
     first, second, *_ = text.split("\n")
     assert [field.text for field in page.fields] == [second, first, "", ""]
-    assert page.fields[2].status == Status.BLANK
+    assert [field.status for field in page.fields[2:]] == [Status.BLANK, Status.REJECTED]
     assert [row.region for row in page.rows] == ["second", "first"]
 
 

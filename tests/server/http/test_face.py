@@ -13,6 +13,7 @@ import pytest
 
 from tests.drawing import draw_digit, encode
 from tests.server.calls import DIGITS
+from tests.mark_sheets import mark_sheet
 from tests.server.http.talking import ask, form, head, metric, port_of, wire
 from tests.serving import wait_until
 
@@ -75,6 +76,12 @@ def test_read_takes_regions(server):
     reply = ask(server, "/v1/read?region=all=0,0,1,1&digits=1&rotate=0", SEVEN)
     (field,) = reply.json["results"][0]["pages"][0]["fields"]
     assert (field["name"], field["text"]) == ("all", "7")
+
+
+def test_read_takes_a_table(server):
+    reply = ask(server, "/v1/read?table=,,maths,", encode(mark_sheet()))
+    fields = reply.json["results"][0]["pages"][0]["fields"]
+    assert [field["text"] for field in fields] == ["57", "", "8", "45"]
 
 
 def test_explain_gives_pictures(server):
