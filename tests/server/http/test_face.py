@@ -12,8 +12,8 @@ import openapi_spec_validator
 import pytest
 
 from tests.drawing import draw_digit, encode
-from tests.server.calls import DIGITS
 from tests.mark_sheets import mark_sheet
+from tests.server.calls import DIGITS
 from tests.server.http.talking import ask, form, head, metric, port_of, wire
 from tests.serving import wait_until
 
