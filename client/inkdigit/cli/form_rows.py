@@ -38,7 +38,7 @@ def form_shape(names: Sequence[str], ascii: bool, table: bool) -> Shape:
     twins = {name: f"{name}_ascii" if ascii else "" for name in names}
     columns = [column for pair in twins.items() for column in pair if column]
     before = _PLACE + _ROW * table + _STATUS
-    taken = Counter([*columns, CHECKED, *(field[0] for field in before + _AFTER)])
+    taken = Counter(map(str.casefold, [*columns, CHECKED, *(each[0] for each in before + _AFTER)]))
     if clash := next((column for column, count in taken.items() if count > 1), None):
         raise CommandError(f"Two columns would be named {clash!r}. Give yours another name.")
     # A region's name need not be one that Python allows for an attribute.

@@ -57,6 +57,7 @@ def test_correction_in_the_report_changes_its_own_cell_and_can_be_learnt_from(sh
         (["roll no,mark"], "one word"),
         (["=a,b"], "one word"),
         (["row,mark"], "another name"),
+        (["mark,Mark"], "another name"),
         (["a,b", "--region", "c=0,0,1,1"], "not both"),
     ],
 )

@@ -1,8 +1,22 @@
-"""How labels are ordered and matched with a model's."""
+"""How labels are spelt, ordered and matched with a model's."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from inkdigit_engine.shell.labels import tidy
+
+_DECIMAL = re.compile(r"(\d+)(?:[.,](\d+))?(?:[eE]\+00?)?")
+
+
+def whole_numbers(written: Iterable[str]) -> list[str]:
+    """Return `7.0` as `7`, unless the column holds true fractions. Leading zeros stay."""
+    labels = list(written)
+    decimals = [_DECIMAL.fullmatch(label) for label in labels]
+    # `1,000` is no 1.
+    fractions = {found[2] for found in decimals if found and found[2]}
+    if any(fraction.strip("0") or len(fraction) == 3 for fraction in fractions):
+        return labels
+    return [found[1] if found else label for found, label in zip(decimals, labels, strict=True)]
 
 
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:

@@ -1,13 +1,13 @@
 """A folder of images with a table that gives each one's label."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from inkdigit_engine.shell.escaping import escape, escape_once
 from inkdigit_engine.shell.labels import tidy
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
 from inkdigit_training.datasets.folders import name_of
+from inkdigit_training.datasets.labels import whole_numbers
 from inkdigit_training.datasets.listing import Listing, list_images
 from inkdigit_training.datasets.locating import Locator, folded_name
 from inkdigit_training.datasets.results_file import read_results
@@ -16,7 +16,6 @@ from inkdigit_training.errors import DataError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
-_DECIMAL = re.compile(r"(\d+)(?:[.,](\d+))?(?:[eE]\+00?)?")
 # What spreadsheets and databases write for a missing value. `NA` and `-` can be real labels.
 _MISSING = re.compile(r"|#?N/A|n/a|NaN|nan|NULL|null|#[A-Z/0]+[!?]")
 
@@ -33,7 +32,7 @@ def read_labels_file(path: Path, listing: Listing | None = None) -> Dataset:
         table = read_table(path, lambda cell: bool(locator.find_as_written(cell)))
     except DataError:
         table = read_table(path, lambda cell: bool(locator.find(cell)))
-    labels = _whole_numbers(tidy(row.cell(table.label_column)) for row in table.rows)
+    labels = whole_numbers(tidy(row.cell(table.label_column)) for row in table.rows)
 
     skipped = []
     listed: set[str] = set()
@@ -76,14 +75,3 @@ def _fault(table: Table, row: Row, label: str, found: list[Path]) -> str | None:
     if _MISSING.fullmatch(label):
         return "it has no label."
     return None
-
-
-def _whole_numbers(written: Iterable[str]) -> list[str]:
-    """Return `7.0` as `7`, unless the column holds true fractions. Leading zeros stay."""
-    labels = list(written)
-    decimals = [_DECIMAL.fullmatch(label) for label in labels]
-    # `1,000` is no 1.
-    fractions = {found[2] for found in decimals if found and found[2]}
-    if any(fraction.strip("0") or len(fraction) == 3 for fraction in fractions):
-        return labels
-    return [found[1] if found else label for found, label in zip(decimals, labels, strict=True)]

@@ -19,6 +19,7 @@ from inkdigit_engine.shell.regions import parse_boxes
 from inkdigit_training.datasets.cutting import Cut, cut_rows, miscount, pages_of
 from inkdigit_training.datasets.dataset import Dataset, Sample, Skipped
 from inkdigit_training.datasets.guessing import Judges, agreement
+from inkdigit_training.datasets.labels import whole_numbers
 from inkdigit_training.datasets.locating import Locator
 
 _UNCHECKED = "It is unsure, and nobody has checked it. Check it in the report."
@@ -47,7 +48,8 @@ def read_results(path: Path, rows: Mapping[int, Mapping[str, str]], locator: Loc
     found: list[Sample | Skipped] = []
     numbers: defaultdict[Path, list[_Number]] = defaultdict(list)
     locate = cache(locator.find)
-    for line, row in rows.items():
+    labels = whole_numbers(tidy(row.get("label", "")) for row in rows.values())
+    for (line, row), label in zip(rows.items(), labels, strict=True):
         name = escape_once(row["path"])
         images = locate(row["path"])
         if len(images) != 1:
@@ -58,10 +60,10 @@ def read_results(path: Path, rows: Mapping[int, Mapping[str, str]], locator: Loc
                     found.append(item)
                 else:
                     numbers[images[0]].append(item)
-        elif row["status"] == Status.SURE and row.get("label"):
-            found.append(Sample(name, tidy(row["label"]), images[0]))
+        elif _is_sure(row) and label:
+            found.append(Sample(name, label, images[0]))
         else:
-            found.append(Skipped(name, _UNCHECKED if row.get("label") else "It has no label."))
+            found.append(Skipped(name, _UNCHECKED if label else "It has no label."))
     with tracked(numbers.items(), "Cutting numbers", len(numbers)) as files:
         cut = [item for image, own in files for item in _cut_file(image, own)]
     found += (item for item in cut if isinstance(item, Skipped))
@@ -71,23 +73,30 @@ def read_results(path: Path, rows: Mapping[int, Mapping[str, str]], locator: Loc
     return Dataset(escape(path.stem), samples, skipped=skipped)
 
 
+def _is_sure(row: Mapping[str, str]) -> bool:
+    return row["status"].casefold() == Status.SURE
+
+
+def _whole(cell: str) -> int:
+    # pandas saves the integers of a column with empty cells as `12.0`.
+    return int(cell.removesuffix(".0"))
+
+
 def _numbers(name: str, row: Mapping[str, str]) -> Iterator[_Number | Skipped]:
     cells: list[tuple[str, str, Box | None, bool]]
     try:
-        page, rotation = int(row["page"] or 1), int(row["rotation"] or 0)
+        page, rotation = _whole(row["page"] or "1"), _whole(row["rotation"] or "0")
         if rotation not in ROTATIONS:
             raise ValueError(rotation)
         if "regions" in row:
-            doubtful = row["to_check"].split()
+            doubtful = row["to_check"].casefold().split()
             cells = [
                 (f"{name}-{escape_once(field)}", row[field], box, field not in doubtful)
-                for field, box in parse_boxes(row["regions"]).items()
+                for field, box in parse_boxes(row["regions"].casefold()).items()
             ]
         else:
-            sides = [int(row[side]) for side in Box.__struct_fields__ if row["left"]]
-            cells = [
-                (name, row["text"], Box(*sides) if sides else None, row["status"] == Status.SURE)
-            ]
+            sides = [_whole(row[side]) for side in Box.__struct_fields__ if row["left"]]
+            cells = [(name, row["text"], Box(*sides) if sides else None, _is_sure(row))]
     except (KeyError, ValueError):
         yield Skipped(name, "Its page, rotation or box is missing or damaged.")
         return

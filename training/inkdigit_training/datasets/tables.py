@@ -50,15 +50,19 @@ class Table:
 
 
 def results_rows(path: Path) -> dict[int, dict[str, str]] | None:
-    """Return the rows by line, if these are results of `read`, or results that were checked."""
+    """Return the rows by line, if these are results of `read`, or results that were checked.
+
+    The columns' names are in lower case.
+    """
     text = _read_text(path)
     for separator in _SEPARATORS:
-        names = text.partition("\n")[0].split(separator)
-        if {"path", "status", "model_version"} <= {*names} and {CHECKED, "file_rows"} & {*names}:
-            return {
-                row.line: {name: row.cell(at) for at, name in enumerate(names)}
-                for row in _all_rows(path, text, separator)[1:]
-            }
+        for at, header in enumerate(_head(text, separator)):
+            names = [cell.casefold() for cell in header.cells]
+            if {"path", "status"} <= {*names} and {CHECKED, "file_rows"} & {*names}:
+                return {
+                    row.line: {name: row.cell(place) for place, name in enumerate(names)}
+                    for row in _all_rows(path, text, separator)[at + 1 :]
+                }
     return None
 
 
