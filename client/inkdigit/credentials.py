@@ -53,7 +53,8 @@ def _check_pem(ca: FileName, key: FileName, cert: FileName) -> None:
 def authorization(token: str | None, in_clear_to: Iterable[Address]) -> Metadata:
     """Return what goes with each call. Of several tokens, as a server lists them, the first."""
     text = os.environ.get(TOKEN_VARIABLE, "") if token is None else token
-    if not (tokens := text.replace(",", " ").split()):
+    listed = re.sub(r"(?m)^\s*#.*", "", text)
+    if not (tokens := listed.replace(",", " ").split()):
         return ()
     # gRPC's own refusal would quote the token.
     if not re.fullmatch(r"[!-~]+", tokens[0]):

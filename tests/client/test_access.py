@@ -106,3 +106,9 @@ def test_help_and_wrong_calls_do_not_show_the_token():
         inkdigit("models", "--server", "localhost", "--token-file", TOKEN, status=2),
     ]
     assert not any(TOKEN in each.output for each in said)
+
+
+def test_comments_in_a_servers_token_file_are_passed_over(guarded, right):
+    listed = f"# Rotated on Monday\n  #an-old-secret-of-enough-length\n{TOKEN}\n"
+    with Client(guarded, **right | {"token": listed}) as client:
+        assert client.classify_one(DIGITS[4]).value == 4
