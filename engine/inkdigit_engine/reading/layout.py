@@ -80,7 +80,7 @@ def find_spans(writing: Writing, wanted: Callable[[Mark], bool] | None = None) -
     if writing.cropped:
         marks = without_cut_ends(marks, size, writing.labels.shape[0])
     found = find_rows(mended(marks, size), size)
-    found = without_scraps(found, size) if writing.cropped or wanted else found
+    found = without_scraps(found, size) if writing.cropped else found
     rows, widest = [], widest_gap(found, size)
     for row in found:
         spans = []
