@@ -13,8 +13,9 @@ import click
 import numpy as np
 import torch
 
-from benchmarks.accuracy import files_of, score_files
-from inkdigit import Client
+from benchmarks.accuracy.readers import inkdigit
+from benchmarks.accuracy.scoring import score
+from benchmarks.accuracy.sets import files_of, real
 from inkdigit_engine.decode import decode
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Pixels
@@ -71,8 +72,7 @@ def main(data: Path, fonts: Path) -> None:
     show("`bhdr`, with the polarity corrected", errors_of_bhdr(clean, bhdr.INPUT, photos))
     show("+ our ink finding and tile", errors_of_bhdr(clean, Input(), photos))
     show("+ our hands, pens, papers and lenses", errors_of_bhdr(varied, Input(), photos))
-    with Client() as client:
-        right = score_files(client, photos, "burmese").right
+    right = score(inkdigit()("burmese", False), real(data, "burmese-photos")).right
     show("+ our network, longer training and a class for other things", right.total - right.count)
 
 

@@ -5,20 +5,19 @@ python -m benchmarks.reading --data DATA [--ppocr VENV] [--only accuracy|speed]
 DATA holds `evaluate-only/` and `trainable/`. VENV is a virtual environment with `rapidocr` 3.10.
 """
 
-import re
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
-import onnxruntime
 
 from benchmarks import composed_writing as composed
-from benchmarks.accuracy import files_of
+from benchmarks.accuracy import ocr
+from benchmarks.accuracy.readers import digits_of
+from benchmarks.accuracy.sets import real
 from inkdigit_engine.catalog import Catalog
 from inkdigit_engine.decode import ImageSource
 from inkdigit_engine.reading.reader import Reader
@@ -30,14 +29,6 @@ from tests.scenery import shot
 
 Samples = Iterable[tuple[ImageSource, str]]
 DIGITS = "0123456789"
-
-
-def digits_of(text: str) -> str:
-    return re.sub(r"\D", "", text)
-
-
-def labelled(data: Path, name: str) -> list[tuple[bytes, str]]:
-    return [(path.read_bytes(), path.parent.name) for path in files_of(data, name)]
 
 
 def row(name: str, right: int, total: int, rest: str = "- | -") -> str:
@@ -88,38 +79,16 @@ def accuracy(catalog: Catalog, data: Path) -> Iterator[str]:
     yield "| Set | Right | Share (95% interval) | Sure | Sure but wrong |"
     yield "| --- " * 5 + "|"
     for name in ("cheques", "latin-numbers"):
-        yield numbers_row(f"`{name}`", latin, labelled(data, name))
+        yield numbers_row(f"`{name}`", latin, real(data, name))
     for name, hands in (("MNIST", composed.mnist_hands), ("pendigits", composed.pendigits_hands)):
         lines = composed.signed_lines(data, hands(data), 400, rng(0))
         yield numbers_row(f"Lines with signs, {name} test writers: exact", latin, lines, True)
-    yield numbers_row("`burmese-rows`", burmese, labelled(data, "burmese-rows"))
+    yield numbers_row("`burmese-rows`", burmese, real(data, "burmese-rows"))
     photos = composed.burmese_hands(data)
     yield numbers_row("Shuffled Burmese rows", burmese, composed.shuffled(photos, 1, 200, rng(0)))
-    sheets = [(image, "\n".join([DIGITS] * 10)) for image, _ in labelled(data, "burmese-sheets")]
+    sheets = [(image, "\n".join([DIGITS] * 10)) for image, _ in real(data, "burmese-sheets")]
     yield from sheet_rows("`burmese-sheets`", burmese, sheets)
     yield from sheet_rows("Shuffled sheets", burmese, composed.shuffled(photos, 10, 10, rng(1)))
-
-
-def ppocr_reader(venv: Path) -> Callable[[bytes], str]:
-    """Return the recogniser alone, unpadded, and limited to digits and signs: its best form."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    path = next(venv.rglob("PP-OCRv6_rec_small.onnx"), None)
-    if path is None:
-        raise click.ClickException(f"{venv} has no rapidocr 3.10. Install it there with pip.")
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    characters = ["", *session.get_modelmeta().custom_metadata_map["character"].split("\n")]
-    allowed = [0, *map(characters.index, DIGITS + ".,-=:")]
-    name = session.get_inputs()[0].name
-
-    def read(image: bytes) -> str:
-        grey = cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_GRAYSCALE)
-        grey = cv2.resize(grey, (round(48 * grey.shape[1] / grey.shape[0]), 48))
-        tensor = np.repeat(grey[None, None] / np.float32(127.5) - 1, 3, axis=1)
-        best = session.run(None, {name: tensor})[0][0][:, allowed].argmax(axis=1)
-        return "".join(characters[allowed[index]] for index, _ in groupby(best))
-
-    return read
 
 
 def timed(read: Callable[[bytes], str], image: bytes) -> tuple[float, str]:
@@ -144,9 +113,9 @@ def speed(catalog: Catalog, data: Path, ppocr: Path | None) -> Iterator[str]:
     readers: dict[str, Callable[[bytes], str]] = {
         "inkdigit": lambda image: reader.read([image])[0].ascii
     }
-    if ppocr:
-        readers["PP-OCRv6 small"] = ppocr_reader(ppocr)
-    cheques = labelled(data, "cheques")
+    if ppocr and (peer := ocr.ppocr(ppocr, padded=False)("latin", True)):
+        readers["PP-OCRv6 small"] = lambda image: peer([image])[0].digits
+    cheques = real(data, "cheques")
     runs: dict[str, list[tuple[float, str]]] = {name: [] for name in readers}
     # Taking turns gives both the same machine, whatever else it is doing.
     for start in range(0, len(cheques), 50):
