@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from inkdigit_engine.explaining.drawing import fitted, in_colour, png_of
 from inkdigit_engine.explanation import Picture
-from inkdigit_engine.ink.pieces import Rect
+from inkdigit_engine.ink.masks import Rect
 from inkdigit_engine.ink.watching import Step, WatchedPage
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Page, Pixels
@@ -22,7 +22,7 @@ _STEPS = {
     Step.SHEET: ("Sheet cut out", "A plain patch was taken for the paper. Only it is searched."),
     Step.MARKS: ("Paper removed", "What differs from the paper, light on black."),
     Step.RULES: ("Lines erased", "Lines across the whole frame were taken for ruling."),
-    Step.FRAME: ("Box erased", "A box or an underline was taken for part of a form."),
+    Step.FRAME: ("Box erased", "A box, a ring or an underline was taken not to be writing."),
     Step.WRITING: ("Writing chosen", "The blue box is kept. Any marks in red are left out."),
     Step.CLOSER: ("A closer look", "The writing is small, so its surroundings are searched again."),
     Step.BACK: ("Back to the wider view", "That held no writing, so this view counts."),

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from inkdigit_engine.ink.colour import to_grey
 from inkdigit_engine.ink.paper import Marks, marks_on_flat_paper, marks_on_uneven_paper
 from inkdigit_engine.ink.pieces import Writing, find_writing
+from inkdigit_engine.ink.rings import erase_ring
 from inkdigit_engine.ink.rules import erase_box, erase_rules, erase_underline
 from inkdigit_engine.ink.sheet import cut_out, find_sheet, is_the_sheet
 from inkdigit_engine.ink.watching import Observer, Step, observer_of
@@ -60,7 +61,7 @@ def _search(pixels: Pixels, observe: Observer, nested: bool = False) -> Writing 
             return _moved(found, left, top)
         observe(Step.BACK, grey, None)
 
-    writing = _writing(grey, observe)
+    writing = _writing(grey, observe, nested)
     if writing is None:
         return None
     if outline is not None and is_the_sheet(writing.rect, cv2.boundingRect(outline)):
@@ -95,14 +96,14 @@ def _shrunk(pixels: Pixels) -> tuple[Pixels, int]:
     return view, step
 
 
-def _writing(grey: Pixels, observe: Observer) -> Writing | None:
+def _writing(grey: Pixels, observe: Observer, nested: bool) -> Writing | None:
     marks: Marks | None = marks_on_flat_paper(grey)
     if marks is None:
         marks = marks_on_uneven_paper(grey)
         if marks is None:
             return None
         observe(Step.MARKS, marks.strength, None)
-        marks = erase_rules(marks)
+        marks = erase_rules(marks, roomy=nested)
         observe(Step.RULES, marks.strength, None)
     else:
         observe(Step.MARKS, marks.strength, None)
@@ -110,6 +111,7 @@ def _writing(grey: Pixels, observe: Observer) -> Writing | None:
     if writing is None:
         return None
     inside = erase_box(marks, writing.rect) if writing.boxy else None
+    inside = inside or (erase_ring(marks, writing.rect) if writing.ringed else None)
     inside = inside or erase_underline(marks, writing.rect)
     if inside:
         observe(Step.FRAME, inside.strength, None)

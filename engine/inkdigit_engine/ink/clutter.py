@@ -48,9 +48,13 @@ def _is_thing_beside(body: _Body, stroke: _Body) -> bool:
         return False
     if writing.peak < 0.3 * thing.peak or _gap(thing, writing) < 0.1 * writing.size:
         return False
+    if writing.is_trace_beside(thing) and writing.bottom - writing.top < writing.size:
+        return False
     curved = stroke.solidity < 0.6
     if curved and thing.size > 2.2 * writing.size:
         return True
+    if curved and thing.at_edge and not writing.at_edge:
+        return body.thickness > 1.3 * stroke.thickness
     return body.thickness > 2 * stroke.thickness and (curved or writing.size > 8 * stroke.thickness)
 
 

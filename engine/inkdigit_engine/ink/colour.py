@@ -15,7 +15,10 @@ def to_grey(pixels: Pixels, sample: Pixels | None = None) -> Pixels:
     if pixels.ndim == 2:
         return pixels
     sample = pixels if sample is None else sample
-    detail = cv2.subtract(sample, cv2.blur(sample, (9, 9)), dtype=cv2.CV_32F).reshape(-1, 3)
+    # A stroke crosses many rows, so a share of them finds its colour as well as all.
+    rows = slice(None, None, 1 + len(sample) // 64)
+    around = cv2.blur(sample, (9, 9))
+    detail = cv2.subtract(sample[rows], around[rows], dtype=cv2.CV_32F).reshape(-1, 3)
     # Weighting by strength lets a few pixels of ink outvote a page of sensor noise.
     strength = np.square(detail) @ np.ones(3, np.float32)
     spread = (detail.T * strength) @ detail

@@ -26,6 +26,11 @@ class Piece(Struct, frozen=True, gc=False):
     def size(self) -> int:
         return max(self.right - self.left, self.bottom - self.top)
 
+    def is_trace_beside(self, other: "Piece") -> bool:
+        """Return whether this looks like what is left of a printed line: straight, and fainter."""
+        breadth = min(self.right - self.left, self.bottom - self.top)
+        return 5 * breadth < self.size and self.peak < 0.5 * other.peak
+
 
 def measure(strength: Pixels, outlines: list[MatLike]) -> list[Piece]:
     if len(outlines) > _MOST_PIECES:

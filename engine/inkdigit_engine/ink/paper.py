@@ -4,13 +4,18 @@ import cv2
 import numpy as np
 from msgspec import Struct
 
-from inkdigit_engine.ink.masks import above, minus, square
+from inkdigit_engine.ink.masks import Rect, above, minus, square
 from inkdigit_engine.ink.polarity import ink_is_dark
+from inkdigit_engine.ink.shadows import evenly_lit, fine_pen, followed_closely, is_shadow
 from inkdigit_engine.page import Pixels
 
 # In grey levels. Out-of-focus pencil has about 12; JPEG's ripple on blank paper, up to 5.
 _LEAST_CONTRAST = 7
 _TILE = 32
+# Of the frame. Beside a stroke this fine, whatever is a fifth of the frame wide is not the pen's.
+_FINE_PEN = 0.08
+# Of the depth of a shadow. Anything fainter is the shadow's own unevenness.
+_FAINTEST_IN_SHADOW = 0.1
 
 
 class Marks(Struct, frozen=True, gc=False):
@@ -19,6 +24,16 @@ class Marks(Struct, frozen=True, gc=False):
     peak: float
     noise: float
     """The strength that the paper's grain can reach."""
+
+    def window(self, rect: Rect) -> Pixels:
+        left, top, width, height = rect
+        return self.strength[top : top + height, left : left + width]
+
+    def only(self, rect: Rect, rest: Pixels) -> "Marks":
+        """Return a page with nothing but `rest`, at `rect`."""
+        marks = Marks(np.zeros_like(self.strength), cv2.minMaxLoc(rest)[1], self.noise)
+        marks.window(rect)[:] = rest
+        return marks
 
 
 def marks_on_flat_paper(grey: Pixels) -> Marks | None:
@@ -54,44 +69,63 @@ def marks_on_uneven_paper(grey: Pixels) -> Marks | None:
         return None
     if not ink_is_dark(grey):
         grey = cv2.bitwise_not(grey)
-    marks = _without_grain(_darkness(grey))
+    paper, shaded = _paper_under(grey)
+    marks = _without_grain(minus(paper, grey))
     if marks.noise > 0.22 * marks.peak and min(grey.shape) >= 24:
         # Smoothing costs a stroke less than it costs the grain.
-        marks = _without_grain(
-            _darkness(cv2.GaussianBlur(grey, (5, 5), max(grey.shape) / 160 + 0.6))
-        )
-    return marks if stands_out(marks.peak, marks.noise) else None
+        grey = cv2.GaussianBlur(grey, (5, 5), max(grey.shape) / 160 + 0.6)
+        paper, shaded = _paper_under(grey)
+        marks = _without_grain(minus(paper, grey))
+    if not stands_out(marks.peak, marks.noise):
+        return None
+    if not shaded:
+        return marks
+    dimmest, lit, _, _ = cv2.minMaxLoc(paper)
+    if marks.peak < _FAINTEST_IN_SHADOW * (lit - dimmest):
+        return None
+    even = evenly_lit(marks.strength, paper)
+    peak = cv2.minMaxLoc(even)[1]
+    return Marks(even, peak, marks.noise * peak / marks.peak)
 
 
 def stands_out(peak: float, noise: float) -> bool:
     return peak >= max(_LEAST_CONTRAST, 1.6 * noise)
 
 
-def _darkness(grey: Pixels) -> Pixels:
-    """Return how much darker each pixel is than the paper that a closing puts in its place."""
+def _paper_under(grey: Pixels) -> tuple[Pixels, bool]:
+    """Return the paper that a closing puts in place of the strokes, and whether it is in shadow."""
     side = max(grey.shape)
     if side <= 24:
-        tiny: Pixels = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, square(side * 3 // 5))
-        return tiny
+        return cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(side * 3 // 5)), False
     # The smallest closing that covers the pen follows shadows best.
     reach = max(9, side // 5)
     closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(reach))
     thin = cv2.norm(closed, grey, cv2.NORM_INF)
-    if _broad_darkness(closed) >= max(0.45 * thin, 2 * _LEAST_CONTRAST):
-        reach = side * 3 // 5
+    dimmest, lit, _, _ = cv2.minMaxLoc(closed)
+    shaded = lit - dimmest > max(0.25 * thin, 2 * _LEAST_CONTRAST)
+    pen = fine_pen(minus(closed, grey)) if shaded else None
+    darkest, lightest, _, _ = cv2.minMaxLoc(grey)
+    # Ink in a shadow is darker than the shadow; the thin part of a fat stroke is no darker.
+    finer = pen and pen < _FINE_PEN * side and dimmest - darkest > 0.12 * (lightest - darkest)
+    if (
+        shaded
+        and not finer
+        and _broad_darkness(closed) >= max(0.45 * thin, 2 * _LEAST_CONTRAST)
+        and not is_shadow(closed)
+    ):
+        reach, shaded = side * 3 // 5, False
         closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(reach))
 
     # A plain closing takes a table or fading light along an edge for ink. With the edges continued
     # outwards it doesn't, but loses a stroke there, so a tight crop gets its strong ones back.
     continued = _closed_beyond_edges(grey, reach)
-    darkness: Pixels = cv2.subtract(continued, grey)
-    darkest, lightest, _, _ = cv2.minMaxLoc(grey)
     strong = 0.4 * (lightest - darkest)
-    _, _, width, height = cv2.boundingRect(above(darkness, strong))
+    _, _, width, height = cv2.boundingRect(above(minus(continued, grey), strong))
+    paper = continued
     if width > 0.6 * grey.shape[1] or height > 0.6 * grey.shape[0]:
-        strokes = cv2.dilate(above(cv2.subtract(closed, continued), strong), square(reach // 2))
-        cv2.copyTo(cv2.subtract(closed, grey), strokes, darkness)
-    return darkness
+        strokes = cv2.dilate(above(minus(closed, continued), strong), square(reach // 2))
+        cv2.copyTo(closed, strokes, paper)
+    return followed_closely(grey, paper, reach, pen) if shaded else paper, shaded
 
 
 def _closed_beyond_edges(grey: Pixels, side: int) -> Pixels:

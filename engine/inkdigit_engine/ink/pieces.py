@@ -1,20 +1,16 @@
 """Decides which marks are the writing, and which are specks or the surroundings."""
 
 import math
-from typing import TypeAlias
 
 import cv2
 from cv2.typing import MatLike
 from msgspec import Struct
 
 from inkdigit_engine.ink.clutter import clutter_among, is_surround
-from inkdigit_engine.ink.masks import above, minus
+from inkdigit_engine.ink.masks import Rect, above, minus
 from inkdigit_engine.ink.measures import Piece, measure
 from inkdigit_engine.ink.paper import Marks, stands_out
 from inkdigit_engine.page import Pixels
-
-Rect: TypeAlias = tuple[int, int, int, int]
-"""Left, top, width and height."""
 
 # The share of the pen's full strength at which a stroke ends.
 _STROKE_EDGE = 0.2
@@ -27,6 +23,8 @@ class Writing(Struct, frozen=True, gc=False):
     rect: Rect
     boxy: bool
     """Whether its outline could be a printed box."""
+    ringed: bool
+    """Whether it could be a ring around something."""
     whole: bool
     """Whether it was the only mark."""
 
@@ -129,6 +127,8 @@ def _belongs(piece: Piece, main: Piece, size: int, gap: int) -> bool:
         return True
     if piece.peak < 0.33 * main.peak or (piece.at_edge and not main.at_edge and piece.size > size):
         return False
+    if piece.is_trace_beside(main) and piece.size > 0.8 * main.size:
+        return False
     # The smaller a piece, the nearer it must be to count as part of a stroke.
     return gap <= min(0.4 * size, 1.2 * piece.size + 0.03 * size)
 
@@ -140,11 +140,20 @@ def _writing(
     pixels = strength[top : top + height, left : left + width]
     if noise > 4:
         pixels = minus(pixels, int(0.6 * noise))
-    boxy = outline is not None and min(width, height) >= LEAST_FRAME and _is_boxy(outline, rect)
-    return Writing(pixels, rect, boxy, whole)
-
-
-def _is_boxy(outline: MatLike, rect: Rect) -> bool:
-    area = cv2.contourArea(outline)
+    if outline is None or min(width, height) < LEAST_FRAME:
+        return Writing(pixels, rect, False, False, whole)
+    closed = (area := cv2.contourArea(outline)) > 0.6 * width * height
     # A 0 or an 8 fills about 0.79 of the tightest rectangle around it, as an ellipse does.
-    return area > 0.6 * rect[2] * rect[3] and area > 0.84 * math.prod(cv2.minAreaRect(outline)[1])
+    boxy = closed and area > 0.84 * math.prod(cv2.minAreaRect(outline)[1])
+    ringed = (closed or not whole) and _could_be_ringed(pixels, outline)
+    return Writing(pixels, rect, boxy, ringed, whole)
+
+
+def _could_be_ringed(pixels: Pixels, outline: MatLike) -> bool:
+    height, width = pixels.shape
+    if not 0.72 * height < width < 1.8 * height:
+        return False
+    middle = pixels[height // 3 : -height // 3, width // 3 : -width // 3]
+    return cv2.countNonZero(middle) > 0 and (
+        cv2.contourArea(cv2.convexHull(outline)) > 0.68 * width * height
+    )

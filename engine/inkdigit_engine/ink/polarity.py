@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from inkdigit_engine.ink.masks import square
+from inkdigit_engine.ink.masks import minus, square
 from inkdigit_engine.page import Pixels
 
 
@@ -17,8 +17,12 @@ def ink_is_dark(grey: Pixels) -> bool:
         # so differences beside a step in the median don't vote.
         median = cv2.medianBlur(grey, max(11, side // 4) | 1)
         steps = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, square(max(5, side // 6)))
-        dark = _vote(cv2.subtract(cv2.subtract(median, grey), steps))
-        light = _vote(cv2.subtract(cv2.subtract(grey, median), steps))
+        darker, lighter = minus(median, grey), minus(grey, median)
+        dimmest, lit, _, _ = cv2.minMaxLoc(median)
+        if cv2.norm(median, grey, cv2.NORM_INF) < 0.4 * (lit - dimmest):
+            # No corner was rounded, and ink this faint would be lost on the slope of a shadow.
+            steps = cv2.convertScaleAbs(steps, None, 1 / 8)
+        dark, light = _vote(minus(darker, steps)), _vote(minus(lighter, steps))
         if max(dark, light) > 1.6 * min(dark, light) and not _fills_corners(grey, dark > light):
             return dark > light
     # A digit that fills its frame still leaves the corners, and most of the rim, to the paper.

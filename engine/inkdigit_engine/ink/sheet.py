@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from inkdigit_engine.ink.masks import square
-from inkdigit_engine.ink.pieces import Rect
+from inkdigit_engine.ink.masks import Rect, square
 from inkdigit_engine.page import Pixels
 
 
@@ -24,7 +23,7 @@ def find_sheet(grey: Pixels) -> MatLike | None:
         patches = cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3))
         outlines = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         outline = max(outlines, key=cv2.contourArea, default=None)
-        if outline is not None and _is_sheet(outline, mask):
+        if outline is not None and _is_sheet(outline, mask, dark=mask is not light):
             return cv2.convexHull(outline)
     return None
 
@@ -54,13 +53,16 @@ def _runs_all_round(mask: MatLike) -> bool:
     return cv2.countNonZero(mask) - cv2.countNonZero(inner) == mask.size - inner.size
 
 
-def _is_sheet(outline: MatLike, mask: MatLike) -> bool:
+def _is_sheet(outline: MatLike, mask: MatLike, dark: bool) -> bool:
     rows, columns = mask.shape
     left, top, width, height = cv2.boundingRect(outline)
     sides = (left == 0) + (top == 0) + (left + width == columns) + (top + height == rows)
     area = cv2.contourArea(outline)
     _, (across, down), _ = cv2.minAreaRect(outline)
     if sides > 2 or min(across, down) < max(20, max(across, down) / 3):
+        return False
+    # A dark patch that runs out of the frame is a shadow, and one with round corners a fat 8.
+    if dark and (sides or area < 0.9 * across * down):
         return False
     # A disc fills 0.79 of its rectangle, and a sheet in perspective about 0.85.
     if area < max(0.82 * across * down, 0.93 * cv2.contourArea(cv2.convexHull(outline))):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import TypeAlias
 
-from inkdigit_engine.ink.pieces import Rect
+from inkdigit_engine.ink.masks import Rect
 from inkdigit_engine.page import Page, Pixels
 
 
