@@ -71,7 +71,7 @@ def _not_installed(name: str, error: ModuleNotFoundError) -> click.Command:
 
 
 def _extra_with(module: str) -> str | None:
-    """Return the name of our extra that installs `module`."""
-    pattern = rf"^{re.escape(module.partition('.')[0])}(?![\w-]).*extra == .([\w-]+)"
+    """Return the name of our extra that installs `module`. `dev` includes the others."""
+    pattern = rf"^{re.escape(module.partition('.')[0])}(?![\w-]).*extra == .(?!dev)([\w-]+)"
     found = re.search(pattern, "\n".join(requires("inkdigit") or []), re.MULTILINE)
     return found[1] if found else None

@@ -15,6 +15,7 @@ _WIDEST_JOIN = 2.5
 _THOUSANDS = re.compile(r"[-+]?(?![0၀])\d+( (\d{3})+)+([.,]\d+)?")
 _TELEPHONE = re.compile(r"(\+|[0၀])(?=(\D?\d){6,14}$)[\d-]+( [\d-]{2,})+")
 _EITHER = 0.7
+_FAR_FETCHED = 0.05
 
 
 def grouped(spelt: Spelt) -> Spelt:
@@ -48,7 +49,10 @@ def fitted(spelt: Spelt, digits: Digits, spell: Callable[[Span, Digits | None], 
             parts = [replace(span, glyphs=part) for part in (glyphs[cut:], glyphs[:cut])]
             waiting += [(part, spell(part, None)) for part in parts]
         elif count and not least <= count <= most:
-            numbers.append((span, spell(span, digits)))
+            forced = spell(span, digits)
+            # A clear number of another length is a slip of the writer's, to be shown as written.
+            clear = spelling.is_sure and forced.confidence < _FAR_FETCHED
+            numbers.append((span, spelling.doubted(_EITHER) if clear else forced))
         else:
             numbers.append((span, spelling))
     return numbers

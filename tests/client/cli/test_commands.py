@@ -61,3 +61,12 @@ def test_command_that_lacks_its_extra_says_how_to_install_it(install, monkeypatc
     monkeypatch.setitem(sys.modules, "torch", None)
     assert "Needs torch" in inkdigit("--help").stdout
     assert 'pip install ".[train]"' in inkdigit("fitting", "--epochs", 3, status=2).stderr
+
+
+def test_missing_library_names_its_own_extra_and_not_dev(monkeypatch):
+    listed = ["pyarrow>=23.0; extra == 'dev'", "pyarrow>=23.0; extra == 'ray'"]
+    monkeypatch.setattr("inkdigit.cli.commands.requires", lambda name: listed)
+    monkeypatch.delitem(sys.modules, "inkdigit.cli.parquet", raising=False)
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    result = inkdigit("classify", "a.png", "-o", "out.parquet", status=2)
+    assert 'pip install ".[ray]"' in result.stderr

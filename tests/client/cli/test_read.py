@@ -90,7 +90,10 @@ def test_regions_in_another_script_also_come_in_ascii(scans):
 
 def test_number_of_the_wrong_length_is_unsure(scans):
     inkdigit("read", "in/a.png", "--digits", 4, "-o", "out.csv")
-    assert read_rows("out.csv")[-1]["status"] == "unsure"
+    assert cells(read_rows("out.csv")[1:], "status", "text") == [
+        ("unsure", "35"),
+        ("unsure", "694"),
+    ]
 
 
 def test_rotate_turns_the_page_clockwise():
