@@ -27,6 +27,8 @@ class Grid(Struct, frozen=True):
     """The table alone, as seen from straight above."""
     walls: list[float]
     rules: list[float]
+    cut_off: bool
+    """Whether its walls run on to where the picture ends."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -75,7 +77,18 @@ def find_grid(view: View) -> Grid | None:
         borderMode=cv2.BORDER_REPLICATE,
     )
     table = View(grey, to_page, view.page_size)
-    return Grid(table, [zoom * x for x in walls], [zoom * y for y in rules])
+    cut_off = False
+    for rule, step in ((rules[0], -size), (rules[-1], size)):
+        beyond = np.array([[(x, rule + 1.2 * step) for x in walls]])
+        seen = cv2.perspectiveTransform(beyond, np.linalg.inv(to_flat))
+        if (seen < 0).any() or (seen > ink.shape[::-1]).any():
+            cut_off |= _walls_reach(flat, walls, rule + 0.25 * step, size)
+    return Grid(table, [zoom * x for x in walls], [zoom * y for y in rules], cut_off)
+
+
+def _walls_reach(flat: MatLike, walls: list[float], y: float, size: float) -> bool:
+    line = cv2.dilate(flat[None, int(np.clip(y, 0, len(flat) - 1))], bar(1, 0.4 * size))[0]
+    return bool(np.count_nonzero(line[np.array(walls, np.intp)]) >= 2)
 
 
 def _cells(ink: MatLike) -> list[MatLike]:
@@ -105,7 +118,9 @@ def _corners(points: MatLike) -> MatLike | None:
     corners = corners[np.arctan2(y, x).argsort()]
     # The top is the side that points most nearly to the right.
     sides = np.roll(corners, -1, 0) - corners
-    return np.roll(corners, -np.abs(np.arctan2(sides[:, 1], sides[:, 0])).argmin(), 0)
+    first = int(np.abs(np.arctan2(sides[:, 1], sides[:, 0])).argmin())
+    ordered: MatLike = np.roll(corners, -first, 0)
+    return ordered
 
 
 def _lines(ink: MatLike, size: float, length: int) -> list[float]:

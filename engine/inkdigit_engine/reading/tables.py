@@ -60,6 +60,10 @@ def _ways_up(view: View, options: ReadOptions) -> Iterator[tuple[int, Grid]]:
     for degrees in turns:
         turned = grid if degrees == first else find_grid(view.turned(degrees))
         if turned and turned.shape[1] == wanted:
+            if turned.cut_off:
+                raise ImageError(
+                    Cause.UNSUPPORTED, "The table runs off the picture. Photograph all of it."
+                )
             found = True
             yield degrees, turned
     if not found:

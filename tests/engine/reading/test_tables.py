@@ -71,3 +71,12 @@ def test_wrong_count_of_columns_is_an_error_that_gives_the_right_one(reader):
 def test_page_without_a_table_is_an_error(reader, size):
     image = Image.new("L", size, 255) if size else draw_page("808", "690")
     assert "no table" in page_of(reader, image).error.message
+
+
+@pytest.mark.parametrize("window", [(0, 0, 920, 500), (0, 300, 920, 690)], ids=["foot", "head"])
+def test_table_that_runs_off_the_photo_is_an_error_and_not_a_shorter_table(reader, window):
+    assert "runs off" in page_of(reader, mark_sheet().crop(window)).error.message
+
+
+def test_table_that_only_just_fits_is_read(reader):
+    assert texts(page_of(reader, mark_sheet().crop((0, 0, 920, 570)))) == MARKS
