@@ -83,9 +83,9 @@ def marks_on_uneven_paper(grey: Pixels) -> Marks | None:
     dimmest, lit, _, _ = cv2.minMaxLoc(paper)
     if marks.peak < _FAINTEST_IN_SHADOW * (lit - dimmest):
         return None
-    even = evenly_lit(marks.strength, paper)
-    peak = cv2.minMaxLoc(even)[1]
-    return Marks(even, peak, marks.noise * peak / marks.peak)
+    # Some of the grain goes first, or the shadow's would grow as strong as a faint stroke.
+    even = evenly_lit(minus(marks.strength, int(0.4 * marks.noise)), paper)
+    return Marks(even, cv2.minMaxLoc(even)[1], 0.7 * marks.noise)
 
 
 def stands_out(peak: float, noise: float) -> bool:
