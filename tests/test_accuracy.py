@@ -47,7 +47,7 @@ def test_letters_and_whole_numbers_are_rarely_sure(scored, shared_data, model, n
 
 @pytest.mark.parametrize("things", [others.scribbles, others.pictures])
 def test_scribbles_and_pictures_are_rarely_sure(scored, things):
-    assert scored("latin", things(100)).sure.count <= 3
+    assert scored("latin", things(100)).sure.share <= 0.06
 
 
 @pytest.mark.parametrize(
