@@ -122,3 +122,9 @@ def test_a_pen_that_comes_in_from_the_edge_is_left_out():
     marks = marks_of(3, pen=0.06)
     pen = cv2.line(marks.copy(), (125, 125), (200, 170), 1, 9)
     assert box_of(photo(pen)) == pytest.approx(box_of(photo(marks)), abs=2)
+
+
+def test_a_fat_1_is_kept_beside_a_faint_scrap_of_wood_grain():
+    marks = cv2.line(np.zeros((180, 180), np.float32), (125, 60), (120, 130), 1, 12)
+    grain = cv2.polylines(marks.copy(), [np.array([(20, 40), (60, 47), (20, 54)])], False, 0.4, 1)
+    assert box_of(photo(grain)) == pytest.approx(box_of(photo(marks)), abs=2)

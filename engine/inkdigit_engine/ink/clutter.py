@@ -48,7 +48,8 @@ def _is_thing_beside(body: _Body, stroke: _Body) -> bool:
         return False
     if writing.peak < 0.3 * thing.peak or _gap(thing, writing) < 0.1 * writing.size:
         return False
-    if writing.is_trace_beside(thing) and writing.bottom - writing.top < writing.size:
+    # The trace of a rule and the grain of a table are fine too, but faint, and wider than a digit.
+    if 2 * (writing.bottom - writing.top) < writing.size and writing.peak < 0.6 * thing.peak:
         return False
     curved = stroke.solidity < 0.6
     if curved and thing.size > 2.2 * writing.size:
