@@ -7,13 +7,9 @@ resident sets, and the files are in the system's cache.
 """
 
 import csv
-import subprocess
-import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +22,7 @@ from benchmarks.peers.contestants import Form, contestants, running
 from benchmarks.peers.hosted.readers import NO_DIGIT
 from benchmarks.peers.measuring import Material, first_answer, material, timed
 from benchmarks.peers.rows import BATCH
-from benchmarks.processes import on_cores, resident_mib, spread, two_cores
+from benchmarks.processes import on_cores, run_measured, spread, two_cores
 
 CASES = {
     "plain": "A plain Pillow and onnxruntime loop",
@@ -71,18 +67,8 @@ class Job:
         self, module: Sequence[object], cores: Sequence[int], form: Form
     ) -> tuple[float, float]:
         """Return the files a second and the MiB."""
-        start, peak = time.perf_counter(), 0.0
         with on_cores(*cores):
-            process = subprocess.Popen(
-                [sys.executable, "-m", *map(str, module)], stderr=subprocess.PIPE
-            )
-        with ThreadPoolExecutor(1) as waiter:
-            ending = waiter.submit(process.communicate)
-            while not wait([ending], timeout=0.25).done:
-                peak = max(peak, resident_mib(process.pid))
-        seconds = time.perf_counter() - start
-        if process.returncode:
-            raise click.ClickException(ending.result()[1].decode(errors="replace"))
+            seconds, peak = run_measured(module)
         self._check(self.given.answers[form])
         return self.files / seconds, peak
 

@@ -2,8 +2,14 @@
 
 import os
 import statistics
+import subprocess
+import sys
+import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 import click
 import psutil
@@ -46,6 +52,21 @@ def resident_mib(pid: int) -> float:
 def cpu_seconds(pid: int) -> float:
     """Sum the CPU time of a process and its living descendants."""
     return sum(sum(process.cpu_times()[:2]) for process in family(pid))
+
+
+def run_measured(module: Sequence[object], folder: Path | None = None) -> tuple[float, float]:
+    """Run `python -m` with these arguments. Return its seconds, and its family's peak MiB."""
+    start, peak = time.perf_counter(), 0.0
+    command = [sys.executable, "-m", *map(str, module)]
+    process = subprocess.Popen(command, stdout=DEVNULL, stderr=PIPE, cwd=folder)
+    with ThreadPoolExecutor(1) as waiter:
+        ending = waiter.submit(lambda: (process.communicate()[1], time.perf_counter()))
+        while not wait([ending], timeout=0.1 if time.perf_counter() < start + 1 else 0.4).done:
+            peak = max(peak, resident_mib(process.pid))
+    complaint, end = ending.result()
+    if process.returncode:
+        raise click.ClickException(complaint.decode(errors="replace"))
+    return end - start, peak
 
 
 def spread(values: Sequence[float], form: str = ",.2f") -> str:

@@ -38,7 +38,7 @@ class Images:
     digits: list[int]
 
 
-def tiles(data: Path, own: Path | None = None) -> Images:
+def tiles(data: Path, own: Path | None = None, count: int = _TILES) -> Images:
     """The first of MNIST's test digits, in negative, as 28x28 grey PNGs."""
     if own:
         paths = sorted(own.glob("[0-9]/*.*"))
@@ -47,8 +47,8 @@ def tiles(data: Path, own: Path | None = None) -> Images:
         np.random.default_rng(0).shuffle(paths)
         return Images([p.read_bytes() for p in paths], [int(p.parent.name) for p in paths])
     images, labels = read_idx_split(data / "trainable/mnist", "t10k")
-    contents = [encode(Image.fromarray(255 - image)) for image in images[:_TILES]]
-    return Images(contents, labels[:_TILES].tolist())
+    contents = [encode(Image.fromarray(255 - image)) for image in images[:count]]
+    return Images(contents, labels[:count].tolist())
 
 
 def canvases(data: Path) -> Images:

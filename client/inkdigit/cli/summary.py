@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from inkdigit.cli.number_rows import NUMBERS
 from inkdigit.cli.rows import DIGITS, DOUBTFUL, Row, Shape, status_of
 from inkdigit_engine.result import Box, ModelInfo, Status
 
@@ -51,8 +52,12 @@ def describe_counts(tally: Tally, model: ModelInfo) -> Iterator[str]:
     if tally.findings != tally.counts:
         found = tally.findings.copy()
         del found[Status.ERROR]
+        # Outside a field, what is rejected is a word or a scribble, and so no number.
+        words = found.pop(Status.REJECTED, 0) if tally.shape is NUMBERS else 0
         if found:
             yield f"{count_of(found.total(), tally.shape.noun)}: {_by_status(found)}."
+        if words:
+            yield f"{count_of(words, 'piece')} of other writing rejected."
 
 
 def _by_status(counts: Counter[Status]) -> str:

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from inkdigit import Box, Cause, Failure, Number, PageReading, Reading, Row, Status
 from inkdigit.cli.formats import FORMATS
@@ -164,3 +164,13 @@ def test_bad_page_gets_its_own_row_and_signs_stay_as_written():
         ("1", "sure", "3/4", ""),
         ("2", "error", "", "Damaged."),
     ]
+
+
+def test_summary_does_not_count_a_word_as_a_number():
+    page = Image.new("L", (400, 400), 255)
+    page.paste(draw_page("472", "35"))
+    ImageDraw.Draw(page).text((40, 290), "Remark", fill=0, font_size=64)
+    write_file("page.png", encode(page))
+    said = inkdigit("read", "page.png").stderr
+    assert "2 numbers: " in said
+    assert "1 piece of other writing rejected." in said
