@@ -10,9 +10,10 @@ STATUSES = (Status.UNSURE, Status.SURE, Status.REJECTED)
 
 
 def softmax(logits: NDArray[np.floating], temperature: float = 1.0) -> NDArray[np.float64]:
-    scaled = logits.astype(np.float64) / temperature
-    powers: NDArray[np.float64] = np.exp(scaled - scaled.max(axis=-1, keepdims=True))
-    powers /= powers.sum(axis=-1, keepdims=True)
+    powers: NDArray[np.float64] = np.divide(logits, temperature, dtype=np.float64)
+    powers -= np.maximum.reduce(powers, -1, keepdims=True)
+    np.exp(powers, powers)
+    powers /= np.add.reduce(powers, -1, keepdims=True)
     return powers
 
 

@@ -3,12 +3,12 @@
 from typing import Annotated, Any, Literal
 
 import msgspec
-import onnx
 from google.protobuf.message import DecodeError, Message
 from msgspec import Meta, Struct
 
 from inkdigit_engine.errors import ModelFileError
 from inkdigit_engine.model_names import version_of
+from inkdigit_engine.onnx_messages import ModelProto, TensorProto
 from inkdigit_engine.result import ModelInfo
 
 FORMAT_VERSION = 1
@@ -84,10 +84,10 @@ class _Versioned(Struct):
     format: int
 
 
-def parse_graph(content: bytes) -> onnx.ModelProto:
+def parse_graph(content: bytes) -> ModelProto:
     """Return the ONNX model in `content`, if it is whole and needs no other file."""
     try:
-        graph = onnx.ModelProto.FromString(content)
+        graph = ModelProto.FromString(content)
     except DecodeError:
         raise ModelFileError("not an ONNX file, or one that was cut short.") from None
     if _names_external_data(graph):
@@ -95,7 +95,7 @@ def parse_graph(content: bytes) -> onnx.ModelProto:
     return graph
 
 
-def read_spec(graph: onnx.ModelProto) -> ModelSpec:
+def read_spec(graph: ModelProto) -> ModelSpec:
     text = read_metadata(graph, SPEC_KEY)
     if text is None:
         raise ModelFileError(
@@ -118,24 +118,26 @@ def info_of(name: str, content: bytes, spec: ModelSpec) -> ModelInfo:
     )
 
 
-def write_spec(graph: onnx.ModelProto, spec: ModelSpec) -> None:
+def write_spec(graph: ModelProto, spec: ModelSpec) -> None:
     """Store `spec` in `graph`. Call this last: a file cut anywhere then lacks its spec."""
     write_metadata(graph, SPEC_KEY, msgspec.json.encode(spec).decode())
 
 
-def read_metadata(graph: onnx.ModelProto, key: str) -> str | None:
+def read_metadata(graph: ModelProto, key: str) -> str | None:
     return next((entry.value for entry in graph.metadata_props if entry.key == key), None)
 
 
-def write_metadata(graph: onnx.ModelProto, key: str, value: str) -> None:
+def write_metadata(graph: ModelProto, key: str, value: str) -> None:
     kept = {entry.key: entry.value for entry in graph.metadata_props if entry.key != key}
-    onnx.helper.set_model_props(graph, kept | {key: value})
+    del graph.metadata_props[:]
+    for name, text in (kept | {key: value}).items():
+        graph.metadata_props.add(key=name, value=text)
 
 
 def _names_external_data(message: Message) -> bool:
     # Tensors also hide in attributes, subgraphs, functions and sparse initializers.
-    if isinstance(message, onnx.TensorProto):
-        return message.data_location == onnx.TensorProto.EXTERNAL or bool(message.external_data)
+    if isinstance(message, TensorProto):
+        return message.data_location == TensorProto.EXTERNAL or bool(message.external_data)
     return any(
         _names_external_data(child)
         for field, value in message.ListFields()

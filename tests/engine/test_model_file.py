@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import pytest
@@ -107,3 +110,13 @@ def test_a_built_in_model_is_calibrated_credited_and_names_no_source_file(path):
 
 def test_the_built_in_models_stay_under_20_megabytes():
     assert sum(path.stat().st_size for path in BUILT_IN.glob("*.onnx")) < 20e6
+
+
+def test_classifying_spares_the_onnx_package_which_can_still_be_imported_later():
+    script = (
+        "import sys; from inkdigit_engine.catalog import Catalog;"
+        "from inkdigit_engine.model_file import parse_graph;"
+        "graph = parse_graph(Catalog().get().content); print('onnx' in sys.modules);"
+        "import onnx; print(isinstance(graph, onnx.ModelProto))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"False", b"True"]

@@ -15,7 +15,7 @@ def ink_is_dark(grey: Pixels) -> bool:
     if side >= 24:
         # Strokes are what a median removes. It also rounds the corners of a sheet or a shadow,
         # so differences beside a step in the median don't vote.
-        median = cv2.medianBlur(grey, max(11, side // 4) | 1)
+        median = cv2.medianBlur(grey, min(255, max(11, side // 4) | 1))
         steps = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, square(max(5, side // 6)))
         darker, lighter = minus(median, grey), minus(grey, median)
         dimmest, lit, _, _ = cv2.minMaxLoc(median)

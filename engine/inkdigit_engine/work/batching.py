@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from inkdigit_engine.work.items import BATCH_BYTES, BATCH_IMAGES, Item, size_of
@@ -33,7 +32,7 @@ class Job:
 
     def finish(self, error: Exception | None = None) -> None:
         # The caller may cancel at any moment.
-        with suppress(InvalidStateError):
+        try:
             if error:
                 self.future.set_exception(error)
             elif len(self._parts) == 1:
@@ -41,6 +40,8 @@ class Job:
             else:
                 parts = sorted(self._parts.items())
                 self.future.set_result([result for _, part in parts for result in part])
+        except InvalidStateError:
+            pass
 
 
 class Piece(NamedTuple):

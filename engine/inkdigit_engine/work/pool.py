@@ -77,7 +77,8 @@ class Pool:
             if inline and self._idle:
                 runner, batch = self._idle.pop(), self._take()
             self._dispatch()
-        job.future.add_done_callback(self._forget)
+        if job.taken < len(items):
+            job.future.add_done_callback(self._forget)
         if runner:
             try:
                 self._run(runner, batch)
