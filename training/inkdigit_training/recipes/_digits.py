@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -37,18 +38,21 @@ class Material:
     test: Callable[[], dict[str, Examples]] = dict
 
 
+class Round(NamedTuple):
+    tiles: int
+    epochs: int
+
+
 @dataclass(frozen=True)
 class DigitRecipe:
     description: str
     labels: tuple[str, ...]
     material: Callable[[Path, Path], Material]
     """Given the folders of data and of fonts."""
-    tiles: int
+    rounds: tuple[Round, ...]
+    """The deep network is fitted once for each, to new tiles, and more gently each time."""
     width: int
-    deep_epochs: int
     quick_epochs: int
-    rounds: int = 1
-    """The deep network is fitted this many times over, each time to new tiles."""
     margin: float = 5.0
     """The cascade's. A smaller one is faster, since fewer tiles need the deep network."""
 
@@ -67,22 +71,22 @@ class DigitRecipe:
         """Train on that `share` of the tiles, keeping in `work` what a second call needs."""
         material = self.material(data, fonts)
         wanted, labels = Input(), len(self.labels)
-        count = round(self.tiles * share)
+        counts = [round(tiles * share) for tiles, _ in self.rounds]
         held_out = _maker(material.validation)
-        validation = drawn(held_out, min(_VALIDATION, count), seed + 1, work / "validation")
+        validation = drawn(held_out, min(_VALIDATION, counts[0]), seed + 1, work / "validation")
 
         torch.manual_seed(seed)
         network = Network("cascade", {"width": self.width, "margin": self.margin})
         cascade = Cascade(labels + 1, **network.arguments)
         fit_tiles = partial(fit, wanted=wanted, on_epoch=on_epoch)
         rounds = []
-        for done in range(self.rounds):
+        for done, (count, (_, epochs)) in enumerate(zip(counts, self.rounds, strict=True)):
             on_step(f"Drawing {count:,} tiles")
             own = seed + 2 * done
             rounds.append(drawn(_maker(material.training), count, own, work / f"training-{done}"))
             on_step("Fitting the deep network")
-            rate, saved = 0.004 / (done + 1), work / f"deep-{done}.pt"
-            schedule = Schedule(self.deep_epochs, learning_rate=rate, augment=Jitter(), seed=own)
+            rate, saved = 0.004 / 2**done, work / f"deep-{done}.pt"
+            schedule = Schedule(epochs, learning_rate=rate, augment=Jitter(), seed=own)
             fit_tiles(cascade.deep, rounds[-1], validation, schedule, checkpoint=saved)
         training = joined(rounds)
 

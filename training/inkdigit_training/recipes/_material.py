@@ -116,7 +116,7 @@ def spread(pictures: Pictures, weight: float, labels: Sequence[str] = ()) -> lis
 
 
 def not_characters(digits: Sequence[Draw], fonts: Path, unlike: str) -> list[Ingredient]:
-    """Return 16 parts of things that are no digit. `unlike` are the letters to include."""
+    """Return 17 parts of things that are no digit. `unlike` are the letters to include."""
     shapes = {
         name: ways
         for name, ways in LETTERS.items()
@@ -127,7 +127,7 @@ def not_characters(digits: Sequence[Draw], fonts: Path, unlike: str) -> list[Ing
         *spread({name: pictured(draw) for name, draw in each(draw_shape, shapes).items()}, 5.5),
         *spread({name: pictured(draw) for name, draw in printed.items()}, 3),
         *spread({"number": pictured(partial(others.draw_number, digits), 0.5)}, 4),
-        *spread({"scribble": pictured(others.draw_scribble)}, 1.5),
+        *spread({"scribble": pictured(others.draw_scribble)}, 2.5),
         *spread({"blot": pictured(others.draw_blot)}, 0.5),
         *spread({"texture": lambda rng: (others.texture(rng), None)}, 1.5),
     ]

@@ -7,7 +7,7 @@ from inkdigit_engine.model_file import Source
 from inkdigit_engine.page import Pixels
 from inkdigit_training.datasets.published import BHDD
 from inkdigit_training.recipes import _material as material
-from inkdigit_training.recipes._digits import DigitRecipe, Material
+from inkdigit_training.recipes._digits import DigitRecipe, Material, Round
 from inkdigit_training.recipes._material import by_label, each, from_images, split, spread
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
@@ -79,8 +79,7 @@ RECIPE = DigitRecipe(
     "Burmese digits, ၀ to ၉",
     LABELS,
     _material,
-    tiles=250_000,
+    (Round(250_000, 4),),
     width=24,
-    deep_epochs=4,
     quick_epochs=5,
 )

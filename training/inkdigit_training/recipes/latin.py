@@ -9,7 +9,7 @@ from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.ink import ink_tile
 from inkdigit_training.examples import Examples
 from inkdigit_training.recipes import _material as material
-from inkdigit_training.recipes._digits import DigitRecipe, Material
+from inkdigit_training.recipes._digits import DigitRecipe, Material, Round
 from inkdigit_training.recipes._material import by_label, each, from_images, split, spread
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.sources.uci import read_optdigits
@@ -97,10 +97,8 @@ RECIPE = DigitRecipe(
     "Western digits, 0 to 9",
     LABELS,
     _material,
-    tiles=500_000,
+    (Round(500_000, 4), Round(500_000, 4), Round(250_000, 1)),
     width=32,
-    deep_epochs=4,
-    quick_epochs=5,
-    rounds=2,
+    quick_epochs=4,
     margin=3.0,
 )

@@ -9,11 +9,13 @@ from numpy.random import Generator
 from inkdigit_engine.page import Pixels
 from inkdigit_training.synthesis.glyphs import Draw, between, cropped, on_canvas, pen_width, pick
 from inkdigit_training.synthesis.hand import smooth_noise
-from inkdigit_training.synthesis.strokes import render, spline
+from inkdigit_training.synthesis.strokes import Points, render, spline
 
 
 def draw_scribble(rng: Generator) -> Pixels:
     """Return a tangle or a crossing-out, with too many turns to be a character."""
+    if rng.random() < 0.25:
+        return render([_loops(rng)], pen_width(rng))
     count = int(rng.integers(8, 26))
     points = rng.uniform(0, 100, (count, 2))
     if rng.random() < 0.4:
@@ -22,6 +24,19 @@ def draw_scribble(rng: Generator) -> Pixels:
         points = points[:, ::-1] if rng.random() < 0.3 else points
     parts = np.array_split(points, rng.integers(1, 4))
     return render([spline(part) if rng.random() < 0.7 else part for part in parts], pen_width(rng))
+
+
+def _loops(rng: Generator) -> Points:
+    """Return a pen going round and round while it drifts, or while its circles grow."""
+    along = np.linspace(0, 1, 160)
+    radius = np.interp(along, [0, 0.5, 1], rng.uniform(0.5, 1.2, 3))
+    drift = rng.uniform(2, 7)
+    if rng.random() < 0.25:
+        radius, drift = 0.15 + along, rng.uniform(0, 0.6)
+    angle = 2 * np.pi * rng.uniform(3, 8) * along
+    path = drift * along + radius * (rng.uniform(0.6, 1.2) * np.cos(angle) + 1j * np.sin(angle))
+    path *= np.exp(2j * np.pi * rng.random())
+    return np.stack([path.real, path.imag], axis=1)
 
 
 def draw_blot(rng: Generator) -> Pixels:
