@@ -15,8 +15,8 @@ from torch.nn import functional
 from inkdigit_engine.model_file import Calibration
 
 PADDING = -1
-# Half the 1 in 100 that users are told to expect, since their images are not ours.
-_WRONG_WHEN_SURE = 1 / 200
+# Of the validation lines, which are distorted, and some of them past reading.
+_WRONG_WHEN_SURE = 1 / 100
 _LEAST_SURE = 0.9
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +14,8 @@ from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import FRAME, HEIGHT
 
 PREPROCESSING = "line"
+# Jitter resamples every line in training, so a network knows only slightly soft strokes.
+_NUDGE = np.array([[1, 0, 0.3], [0, 1, 0.3]])
 
 
 class LineModel(Model):
@@ -30,7 +33,8 @@ class LineModel(Model):
 
     def frames(self, tile: Pixels) -> NDArray[np.float64]:
         """Return each frame's calibrated probability for each label, and last for the blank."""
-        tensor = np.multiply(tile[None, None], np.float32(1 / 255), dtype=np.float32)
+        softened = cv2.warpAffine(tile, _NUDGE, tile.shape[::-1])
+        tensor = np.multiply(softened[None, None], np.float32(1 / 255), dtype=np.float32)
         return softmax(self._session.run(tensor)[0], self.calibration.temperature)
 
 
