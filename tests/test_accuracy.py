@@ -22,7 +22,7 @@ def scored():
 def test_real_digits_are_right_and_mostly_sure(scored, shared_data, model, name):
     result = scored(model, real(shared_data, name))
     assert result.right.share >= 0.99
-    assert result.sure.share >= 0.93
+    assert result.sure.share >= 0.96
     assert result.sure_but_wrong <= result.sure.count / 300
 
 
@@ -42,12 +42,12 @@ def test_real_digits_are_read_in_hard_scenes(scored, shared_data, scene):
 @pytest.mark.parametrize("model", ["latin", "burmese"])
 @pytest.mark.parametrize("name", ["letters", "latin-numbers", "cheques"])
 def test_letters_and_whole_numbers_are_rarely_sure(scored, shared_data, model, name):
-    assert scored(model, real(shared_data, name)).sure.share <= 0.05
+    assert scored(model, real(shared_data, name)).sure.share <= 0.02
 
 
 @pytest.mark.parametrize("things", [others.scribbles, others.pictures])
 def test_scribbles_and_pictures_are_rarely_sure(scored, things):
-    assert scored("latin", things(100)).sure.share <= 0.06
+    assert scored("latin", things(100)).sure.share <= 0.05
 
 
 @pytest.mark.parametrize(
@@ -55,4 +55,4 @@ def test_scribbles_and_pictures_are_rarely_sure(scored, things):
     [("burmese", "latin-wild"), ("burmese", "latin-forms"), ("latin", "burmese-photos")],
 )
 def test_the_other_script_is_rarely_sure(scored, shared_data, model, name):
-    assert scored(model, unlike_the_other_script(shared_data, name)).sure.share <= 0.05
+    assert scored(model, unlike_the_other_script(shared_data, name)).sure.share <= 0.02

@@ -54,6 +54,6 @@ def test_the_call_keeps_the_images_order_and_ids(stub):
 
 
 def test_the_call_refuses_more_than_four_images(stub):
-    with pytest.raises(grpc.RpcError, match="at most 4") as refusal:
+    with pytest.raises(grpc.RpcError, match="limit of 4") as refusal:
         stub.Explain(pb.ExplainRequest(images=[pb.Image(content=SEVEN)] * 5))
     assert refusal.value.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
