@@ -2,7 +2,7 @@
 
 python -m benchmarks.peers --data DATA
 
-The first run installs the peers and trains their network. A whole run takes about six minutes.
+The first run installs the peers and trains their network. A whole run takes about five minutes.
 """
 
 import platform

@@ -15,6 +15,10 @@ def test_importing_the_package_loads_nothing_heavy():
     assert modules_after("import inkdigit") & heavy == set()
 
 
+def test_the_classify_command_loads_no_numpy_until_it_needs_the_engine():
+    assert "numpy" not in modules_after("import inkdigit.cli.classify")
+
+
 def test_a_remote_client_loads_neither_onnxruntime_nor_opencv(shared_server):
     modules = modules_after(USE.format(shared_server.address))
     assert modules & {"cv2", "grpc", "onnx", "onnxruntime"} == {"grpc"}

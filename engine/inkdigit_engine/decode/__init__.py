@@ -2,18 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from inkdigit_engine.decode.memory import ImageSource
-
 __all__ = ["ImageSource", "decode"]
 
 if TYPE_CHECKING:
+    from inkdigit_engine.decode.memory import ImageSource
     from inkdigit_engine.decode.pipeline import decode
 else:
 
     def __getattr__(name: str) -> object:
-        # A remote client imports `memory` and `formats`, and must not pay for OpenCV.
-        if name != "decode":
+        # A remote client imports `formats`, and must pay for neither numpy nor OpenCV.
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from inkdigit_engine.decode.pipeline import decode
+        from inkdigit_engine.decode import pipeline
 
-        return decode
+        return getattr(pipeline, name)
