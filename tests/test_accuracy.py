@@ -56,3 +56,13 @@ def test_scribbles_and_pictures_are_rarely_sure(scored, things):
 )
 def test_the_other_script_is_rarely_sure(scored, shared_data, model, name):
     assert scored(model, unlike_the_other_script(shared_data, name)).sure.share <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "least"),
+    [("latin", "cheques", 0.87), ("latin", "latin-numbers", 1), ("burmese", "burmese-rows", 0.93)],
+)
+def test_whole_numbers_are_read(shared_data, model, name, least):
+    result = score(inkdigit()(model, True), real(shared_data, name))
+    assert result.right.share >= least
+    assert result.sure_but_wrong <= result.sure.count / 50
