@@ -7,18 +7,15 @@ Memory is the peak of the summed resident sets of the command and its workers.
 
 import csv
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
-from benchmarks.processes import resident_mib
+from benchmarks.processes import run_measured
 from tests.drawing import draw_digit
 
-COMMAND = [sys.executable, "-m", "inkdigit", "classify", "--format", "csv"]
+COMMAND = ["inkdigit", "classify", "--format", "csv"]
 # NTFS allows a file 1,024 names.
 LINKS_PER_FILE = 1000
 
@@ -34,15 +31,10 @@ def fill(folder: Path, count: int) -> None:
 
 
 def measure(name: str, count: int, folder: Path, output: Path, *options: str | Path) -> None:
-    start, peak = time.perf_counter(), 0.0
-    run = subprocess.Popen([*COMMAND, folder, "--output", output, *options])
-    while run.poll() is None:
-        peak = max(peak, resident_mib(run.pid))
-        time.sleep(0.1)
-    seconds = time.perf_counter() - start
+    seconds, peak = run_measured([*COMMAND, folder, "--output", output, *options])
     with output.open(encoding="utf-8-sig", newline="") as file:
         numbers = [int(Path(row["path"]).stem) for row in csv.DictReader(file)]
-    if run.returncode or numbers != list(range(count)):
+    if numbers != list(range(count)):
         raise click.ClickException(f"{name}: the output does not have every file once, in order.")
     click.echo(f"{count:,} files, {name}: {peak:.0f} MiB at most, {seconds:.1f} s")
 

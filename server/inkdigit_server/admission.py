@@ -3,7 +3,7 @@
 import threading
 from typing import Self
 
-from inkdigit_server.errors import RequestTooLargeError, UnavailableError
+from inkdigit_server.errors import STOPPING, RequestTooLargeError, UnavailableError
 from inkdigit_server.settings import MAX_QUEUED_REQUESTS
 
 SMALL_BYTES = 2**18
@@ -25,7 +25,7 @@ class Room:
     def admit(self, size: int) -> None:
         with self._lock:
             if not self.open:
-                raise UnavailableError("The server is stopping. Try again shortly.")
+                raise UnavailableError(STOPPING)
             share = 1 if size <= SMALL_BYTES else 7 / 8
             # An empty queue takes any request, or retrying a large one could never succeed.
             if self.requests and (

@@ -2,6 +2,8 @@
 
 from inkdigit_engine.errors import InkdigitError
 
+STOPPING = "The server is stopping. Try again shortly."
+
 
 class UnavailableError(InkdigitError):
     """The server is busy or stopping. The same request may succeed later."""

@@ -21,7 +21,7 @@ from inkdigit_engine.model import Model
 from inkdigit_engine.model_file import ModelSpec, read_metadata, write_metadata, write_spec
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing import to_tensor
-from inkdigit_engine.reading.line_model import PREPROCESSING, LineModel
+from inkdigit_engine.reading.line_model import LineModel, is_for_lines
 from inkdigit_engine.shell.files import check_destination, writing
 from inkdigit_training.errors import ExportError
 from inkdigit_training.fitting import predict
@@ -62,7 +62,7 @@ def write_model(
     write_spec(graph, spec)
     content = graph.SerializeToString()
     try:
-        served = LineModel if spec.input.preprocessing == PREPROCESSING else Classifier
+        served = LineModel if is_for_lines(spec) else Classifier
         _check_agreement(served(content, path.stem), tiles[:CHECKED_TILES], original)
     except ModelFileError as error:
         raise ExportError(f"The model can't be served, so nothing was written: {error}") from None
@@ -85,7 +85,7 @@ def check_model_path(path: Path, overwrite: bool) -> None:
 
 def _traced(network: nn.Module, spec: ModelSpec, tiles: Pixels) -> onnx.ModelProto:
     example = torch.from_numpy(to_tensor([tiles[0], tiles[-1], tiles[0]], spec.input))
-    free = {0: "batch"} | ({3: "width"} if spec.input.preprocessing == PREPROCESSING else {})
+    free = {0: "batch"} | ({3: "width"} if is_for_lines(spec) else {})
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -19,7 +19,8 @@ _OTHER_AMONG_DIGITS = 0.02
 # By the length of the text. A lone 0 that is rejected as an O is a mark lost without a trace.
 _OTHER_IF_SHORT = {1: 0.05, 2: 0.4}
 _TEXTS = 16
-_BEYOND_DOUBT = 0.99
+BEYOND_DOUBT = 0.99
+"""A guess this likely is not worth weighing against its rivals."""
 
 
 def choose(parts: Parts, digits: Digits | None) -> tuple[list[Guess], float]:
@@ -31,7 +32,7 @@ def choose(parts: Parts, digits: Digits | None) -> tuple[list[Guess], float]:
         chosen = fitting
     elif OTHER in text:
         chosen = _among_letters(parts, text)
-    elif plausibility(text) < 1 or _chance(chosen) < _BEYOND_DOUBT:
+    elif plausibility(text) < 1 or _chance(chosen) < BEYOND_DOUBT:
         return _likeliest_meaning(_texts(parts))
     return chosen, _chance(chosen)
 

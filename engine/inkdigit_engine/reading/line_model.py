@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from inkdigit_engine.decision import softmax
 from inkdigit_engine.errors import ModelFileError
 from inkdigit_engine.model import Model
-from inkdigit_engine.model_file import Calibration, parse_graph, read_spec
+from inkdigit_engine.model_file import Calibration, ModelSpec, parse_graph, read_spec
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import FRAME, HEIGHT
 
@@ -38,8 +38,12 @@ class LineModel(Model):
         return softmax(self._session.run(tensor)[0], self.calibration.temperature)
 
 
+def is_for_lines(spec: ModelSpec) -> bool:
+    return spec.input.preprocessing == PREPROCESSING
+
+
 def is_line_model(path: Path) -> bool:
     try:
-        return read_spec(parse_graph(path.read_bytes())).input.preprocessing == PREPROCESSING
+        return is_for_lines(read_spec(parse_graph(path.read_bytes())))
     except (OSError, ModelFileError):
         return False

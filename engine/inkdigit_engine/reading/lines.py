@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.preprocessing.line import column_of, line_tile
-from inkdigit_engine.reading.choosing import choose
+from inkdigit_engine.reading.choosing import BEYOND_DOUBT, choose
 from inkdigit_engine.reading.ctc import Guess, likeliest
 from inkdigit_engine.reading.fusion import Verdict, reweighed, verdicts_on
 from inkdigit_engine.reading.layout import Span
@@ -20,8 +20,6 @@ from inkdigit_engine.reading.spelling import Letter, Spelling
 from inkdigit_engine.reading.strips import strip_of
 from inkdigit_engine.reading.writing import Writing
 from inkdigit_engine.reading_result import Digits
-
-_BEYOND_DOUBT = 0.99
 
 
 class _Part(Struct, frozen=True):
@@ -53,7 +51,7 @@ def spell_line(
     # The classifier takes a sixth of a patterned crop's time, so there it only settles doubts.
     sure = math.prod(guesses[0].probability for guesses in spelt) >= model.calibration.sure
     asked = [
-        glyphs if span.complete or not (sure or guesses[0].probability > _BEYOND_DOUBT) else []
+        glyphs if span.complete or not (sure or guesses[0].probability > BEYOND_DOUBT) else []
         for (glyphs, _), guesses in zip(groups, spelt, strict=True)
     ]
     verdicts = verdicts_on(classifier, writing, span, asked)
@@ -114,7 +112,7 @@ def _letters(part: _Part, guess: Guess, size: float) -> list[Letter]:
 
 def _confidence(part: _Part, guess: Guess, at: int) -> float:
     """Return the probability of all the guesses that have this character in this place."""
-    if guess.probability > _BEYOND_DOUBT:
+    if guess.probability > BEYOND_DOUBT:
         return min(1.0, guess.probability)
     text, frame, agreeing = guess.text[at], guess.frames[at], 0.0
     for other in part.guesses:

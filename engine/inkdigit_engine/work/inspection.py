@@ -7,14 +7,14 @@ from inkdigit_engine.classifier import Classifier
 from inkdigit_engine.errors import ModelFileError
 from inkdigit_engine.model_file import info_of, parse_graph, read_spec
 from inkdigit_engine.preprocessing.line import FRAME, HEIGHT
-from inkdigit_engine.reading.line_model import PREPROCESSING, LineModel
+from inkdigit_engine.reading.line_model import LineModel, is_for_lines
 from inkdigit_engine.work.orders import ModelFile, Verdict
 
 
 def inspect(file: ModelFile, trial: bool) -> Verdict:
     try:
         spec = read_spec(parse_graph(file.content))
-        reads_lines = spec.input.preprocessing == PREPROCESSING
+        reads_lines = is_for_lines(spec)
         if trial:
             _try_out(file, reads_lines)
     except ModelFileError as error:

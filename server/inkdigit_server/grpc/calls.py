@@ -61,7 +61,7 @@ class Guard:
         self._service.refused(self._origin, error)
         self._echo()
         code = _CODES.get(type(error), grpc.StatusCode.UNAVAILABLE)
-        self._context.abort(code, str(error) or "The server is stopping. Try again shortly.")
+        self._context.abort(code, str(error) or errors.STOPPING)
 
     def _echo(self) -> None:
         self._context.set_trailing_metadata(((REQUEST_ID_HEADER, self._origin.request_id),))

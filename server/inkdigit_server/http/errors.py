@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from inkdigit_engine.errors import InkdigitError, UnknownModelError
 from inkdigit_server.errors import (
+    STOPPING,
     InvalidRequestError,
     ModelVersionError,
     RequestTooLargeError,
@@ -38,7 +39,7 @@ def error_response(error: Exception) -> Response:
         return _response(error.status, str(error), error.headers)
     if isinstance(error, InkdigitError | CancelledError):
         status = _STATUSES.get(type(error), 503)
-        message = str(error) or "The server is stopping. Try again shortly."
+        message = str(error) or STOPPING
         return _response(status, message, _HEADERS.get(status, b""))
     log.error("An HTTP request failed.", exc_info=error)
     return _response(500, "The server failed. Its log has the cause.", b"")

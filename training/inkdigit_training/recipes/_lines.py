@@ -16,6 +16,7 @@ from inkdigit_engine.ink import find_ink
 from inkdigit_engine.model_file import ModelSpec, Network, Source
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import line_tile
+from inkdigit_engine.reading.spelling import OTHER
 from inkdigit_training.ctc import PADDING, WholeLine, calibrate_lines
 from inkdigit_training.examples import Examples, joined
 from inkdigit_training.export import export
@@ -29,7 +30,7 @@ from inkdigit_training.synthesis import line_writing
 from inkdigit_training.synthesis.glyphs import pick
 from inkdigit_training.synthesis.latin_shapes import LETTERS
 from inkdigit_training.synthesis.line_scenes import LONGEST, line_picture, random_text
-from inkdigit_training.synthesis.line_writing import OTHER, SIGNS, Alphabet
+from inkdigit_training.synthesis.line_writing import SIGNS, Alphabet
 from inkdigit_training.synthesis.mixture import as_page
 from inkdigit_training.synthesis.printed_lines import printed_line
 from inkdigit_training.synthesis.strokes import Strokes, with_flicks, write

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from inkdigit_engine.reading.spelling import OTHER
 from inkdigit_training.recipes import _material as material
 from inkdigit_training.recipes._lines import LineRecipe, Material, letters, retraced, shaped
 from inkdigit_training.recipes.burmese import CONSONANTS, LABELS, read_bhdd
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
-from inkdigit_training.synthesis.line_writing import OTHER
 
 
 def _material(data: Path, fonts: Path) -> Material:

@@ -7,6 +7,7 @@ from string import ascii_letters
 import numpy as np
 
 from inkdigit_engine.page import Pixels
+from inkdigit_engine.reading.spelling import OTHER
 from inkdigit_training.recipes import _material as material
 from inkdigit_training.recipes._lines import LineRecipe, Material, letters, retraced, shaped
 from inkdigit_training.recipes._material import by_label, split
@@ -14,7 +15,7 @@ from inkdigit_training.sources.fonts import fonts_with
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.synthesis import hurried_shapes, latin_shapes, line_writing
 from inkdigit_training.synthesis.glyphs import pick
-from inkdigit_training.synthesis.line_writing import OTHER, SIGNS
+from inkdigit_training.synthesis.line_writing import SIGNS
 from inkdigit_training.synthesis.printed_lines import FONT_SIZE
 
 _DIGITS = "0123456789"

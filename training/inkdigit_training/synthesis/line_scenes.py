@@ -9,9 +9,10 @@ from numpy.random import Generator
 
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import HEIGHT, MARGIN
+from inkdigit_engine.reading.spelling import OTHER
 from inkdigit_training.synthesis.glyphs import between, pick
 from inkdigit_training.synthesis.hand import Levels, smooth_noise
-from inkdigit_training.synthesis.line_writing import OTHER, Alphabet, random_hand, written
+from inkdigit_training.synthesis.line_writing import Alphabet, random_hand, written
 from inkdigit_training.synthesis.scenes import exposed
 from inkdigit_training.synthesis.strokes import Strokes
 

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 
+from inkdigit_engine.reading.spelling import OTHER
 from inkdigit_training.synthesis.glyphs import between, pick
 from inkdigit_training.synthesis.strokes import Points, Strokes, spline, write
 
@@ -16,7 +17,6 @@ Path: TypeAlias = Callable[[Generator], Strokes]
 Alphabet: TypeAlias = Mapping[str, Sequence[Path]]
 """For each digit and for `OTHER`, the sources of its pen paths."""
 
-OTHER = "?"
 SIGNS = ".,-/:+="
 
 _DOTS = ["0,0 60,100", "0,60 100,0", "0,0 100,10", "50,0 0,50 50,100 100,50 50,0"]

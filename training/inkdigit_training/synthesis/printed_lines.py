@@ -9,10 +9,10 @@ from PIL.ImageFont import FreeTypeFont
 
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import HEIGHT, MARGIN
+from inkdigit_engine.reading.spelling import OTHER
 from inkdigit_training.sources.fonts import set_in
 from inkdigit_training.synthesis.glyphs import between, pick
 from inkdigit_training.synthesis.line_scenes import LONGEST, ROWS, photographed, random_text
-from inkdigit_training.synthesis.line_writing import OTHER
 
 FONT_SIZE = 44
 # Weighted towards the letters that pass for digits when they stand alone.
