@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import cv2
+import numpy as np
 from cv2.typing import MatLike
 
 from inkdigit_engine.decode.alpha import flatten
@@ -19,8 +20,6 @@ _TURNS = {
     7: (True, -1),
     8: (True, 0),
 }
-_FROM_GREY = {3: cv2.COLOR_GRAY2RGB, 4: cv2.COLOR_GRAY2RGBA}
-_TILE_SAMPLES = 64 * 64 * 4
 
 
 def page_of(raster: Raster, max_side: int) -> Page:
@@ -43,12 +42,12 @@ def page_of(raster: Raster, max_side: int) -> Page:
 def _reduced(pixels: MatLike, factor: int) -> MatLike:
     if factor == 1:
         return pixels
+    if pixels.shape[2:] == (2,):
+        grey, alpha = cv2.split(pixels)
+        pixels = cv2.merge([grey, grey, grey, alpha])
     if pixels.ndim == 2 or pixels.shape[2] == 3 or pixels[..., -1].min() == 255:
         return _averaged(pixels, factor)
     # The colour of a transparent pixel is arbitrary, and must not leak into the average.
-    if pixels.shape[2] == 2:
-        grey, alpha = cv2.split(pixels)
-        pixels = cv2.merge([grey, grey, grey, alpha])
     weighted = _averaged(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA), factor)
     return cv2.cvtColor(weighted, cv2.COLOR_mRGBA2RGBA)
 
@@ -60,20 +59,32 @@ def _averaged(pixels: MatLike, factor: int) -> MatLike:
 
 
 def _grey_or_rgb(pixels: MatLike) -> MatLike:
-    if pixels.size <= _TILE_SAMPLES and (expansion := _FROM_GREY.get(pixels.shape[2])):
-        # Calls cost more than pixels do on a tile, and this asks "opaque?" and "grey?" in one.
-        grey = pixels[..., 0].copy()
-        if cv2.cvtColor(grey, expansion).tobytes() == pixels.tobytes():
-            return grey
+    if (grey := _as_grey(pixels)) is not None:
+        return grey
+    if pixels.shape[2] == 3:
+        return pixels
     planes = cv2.split(pixels)
-    if len(planes) == 3:
-        return planes[0] if _are_equal(planes) else pixels
     colours, alpha = planes[:-1], planes[-1]
     if len(colours) == 3 and _are_equal(colours):
         colours = colours[:1]
     if cv2.minMaxLoc(alpha)[0] < 255:
         colours = flatten(colours, alpha)
     return colours[0] if len(colours) == 1 or _are_equal(colours) else cv2.merge(colours)
+
+
+def _as_grey(pixels: MatLike) -> MatLike | None:
+    """Return one plane of RGB or RGBA pixels, if all are grey and opaque."""
+    # One pixel shows that most photos have colour, and that most canvases are transparent.
+    first = pixels[0, 0].tolist()
+    if first == [first[0]] * 3:
+        grey, back = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB
+    elif first == [first[0]] * 3 + [255]:
+        # The low byte of each pixel, four times as fast as OpenCV takes a channel.
+        words = np.ascontiguousarray(pixels).view("<u4")[..., 0]
+        grey, back = words.astype(np.uint8), cv2.COLOR_GRAY2RGBA
+    else:
+        return None
+    return None if cv2.norm(cv2.cvtColor(grey, back), pixels, cv2.NORM_INF) else grey
 
 
 def _are_equal(planes: Sequence[MatLike]) -> bool:

@@ -1,55 +1,65 @@
-"""PNG, through libspng: the fastest decoder measured, and one that reports short pixel data."""
+"""PNG, through Rust's `png` crate, the fastest decoder measured. OpenCV takes the rarer forms.
+
+Both verify checksums and report short pixel data, which Pillow fills with black.
+"""
 
 from struct import Struct
 from typing import Any
 from zlib import crc32
 
+import cv2
 import numpy as np
-import pyspng
+from kornia_rs import io as crate
 from numpy.typing import NDArray
 
 from inkdigit_engine.decode.depth import eight_bit
 from inkdigit_engine.decode.raster import Raster
 from inkdigit_engine.decode.refusals import animated, check_size
+from inkdigit_engine.page import Pixels
 
 _SIGNATURE_LENGTH = 8
-_read_header = Struct(">16xIIBB").unpack_from
+_read_header = Struct(">12x4sIIBB").unpack_from
 _read_chunk_start = Struct(">I4s").unpack_from
-_PIXEL_CHUNKS = frozenset((b"IHDR", b"PLTE", b"IDAT"))
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT")
+_END = b"\0\0\0\0IEND" + crc32(b"IEND").to_bytes(4)
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _ORIENTATION_KEYWORDS = (b"Raw profile type exif", b"XML:com.adobe.xmp")
-_read_checksum = Struct(">I").unpack_from
-_HAS_COLOUR, _HAS_ALPHA, _PALETTE = 2, 4, 3
+_GREY, _RGB, _PALETTE, _RGBA = 0, 2, 3, 6
+_MODES = {_GREY: "mono", _RGB: "rgb", _PALETTE: "mono", _RGBA: "rgba"}
+_FROM_OPENCV = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}
 
 
 def read(data: bytes) -> Raster:
-    width, height, depth, colour_type = _read_header(data)
-    if data[12:16] != b"IHDR":
+    first, width, height, depth, colour_type = _read_header(data)
+    if first != b"IHDR":
         raise ValueError("it has no header")
     check_size(width, height)
-    bare, extras = _split(data)
-    # libspng gives grey + alpha only as RGBA.
-    pixels = pyspng.load(bare, "RGBA" if colour_type == _HAS_ALPHA else None)
-    if depth == 16 and not colour_type & _HAS_ALPHA:
-        # pyspng adds an alpha channel to every 16-bit image.
-        pixels = pixels[..., :3] if colour_type & _HAS_COLOUR else pixels[..., 0]
-    orientation = 1
-    if extras:
-        if int.from_bytes(extras.get(b"acTL", b"")[:4]) > 1:
-            raise animated("PNG")
-        if b"tRNS" in extras and colour_type == _PALETTE:
+    mode = _MODES.get(colour_type) if depth == 8 else None
+    # OpenCV would print what it thinks of a wrong checksum.
+    bare, extras = _split(data, verify=mode is None)
+    if extras and int.from_bytes(extras.get(b"acTL", b"")[:4]) > 1:
+        raise animated("PNG")
+    key = extras.get(b"tRNS", b"")
+    if mode:
+        pixels = crate.decode_image_png_u8(bare, (height, width), mode)
+        if mode == "mono":
+            pixels = pixels.reshape(height, width)
+        if colour_type == _PALETTE:
+            pixels = _looked_up(pixels, extras.get(b"PLTE", b""), key)
+    else:
+        pixels = _through_opencv(bare)
+        if key and colour_type == _PALETTE:
             pixels = _through_pillow(data)
-        elif b"tRNS" in extras and not colour_type & _HAS_ALPHA:
-            pixels = _without_colour(pixels, extras[b"tRNS"], depth)
-        if b"eXIf" in extras:
-            orientation = _orientation(data)
-    return Raster(eight_bit(pixels) if pixels.itemsize == 2 else pixels, orientation)
+    if key and colour_type in (_GREY, _RGB):
+        pixels = _without_colour(pixels, key, depth)
+    orientation = _orientation(data) if b"eXIf" in extras else 1
+    return Raster(eight_bit(pixels) if depth == 16 else pixels, orientation)
 
 
-def _split(data: bytes) -> tuple[bytes, dict[bytes, bytes]]:
-    """Return the file without its optional chunks, and their contents by type.
+def _split(data: bytes, verify: bool) -> tuple[bytes, dict[bytes, bytes]]:
+    """Return the file without its optional chunks, and their contents and the palette by type.
 
-    pyspng verifies no checksum, and gives up on flaws in metadata that viewers overlook.
+    Decoders give up on flaws in metadata that viewers overlook.
     """
     extras: dict[bytes, bytes] = {}
     kept: list[bytes] = []
@@ -59,22 +69,43 @@ def _split(data: bytes) -> tuple[bytes, dict[bytes, bytes]]:
     while start <= last_start:
         length, kind = _read_chunk_start(data, start)
         if kind == b"IEND":
-            return b"".join([*kept, data[kept_from:]]) if kept else data, extras
+            whole = not kept and data[start:] == _END
+            return data if whole else b"".join([*kept, data[kept_from:start], _END]), extras
         end = start + length + 12
         if end > last_start:
             break
-        if kind in _PIXEL_CHUNKS:
-            if crc32(data[start + 4 : end - 4]) != _read_checksum(data, end - 4)[0]:
-                raise ValueError("a checksum is wrong")
-        else:
+        checked = verify and kind in _PIXEL_CHUNKS
+        if checked and crc32(data[start + 4 : end - 4]).to_bytes(4) != data[end - 4 : end]:
+            raise ValueError("a checksum is wrong")
+        if kind != b"IDAT" and kind != b"IHDR":
             content = data[start + 8 : end - 4]
             if kind in _TEXT_CHUNKS and content.startswith(_ORIENTATION_KEYWORDS):
                 kind = b"eXIf"
             extras[kind] = content
-            kept.append(data[kept_from:start])
-            kept_from = end
+            if kind != b"PLTE":
+                kept.append(data[kept_from:start])
+                kept_from = end
         start = end
     raise EOFError("it ends early")
+
+
+def _looked_up(indices: Pixels, palette: bytes, alphas: bytes) -> Pixels:
+    if not palette:
+        raise ValueError("it has no palette")
+    planes = [palette[channel::3].ljust(256, b"\0") for channel in range(3)]
+    if planes[0] == planes[1] == planes[2]:
+        del planes[1:]
+    if alphas:
+        planes.append(alphas.ljust(256, b"\xff"))
+    levels = [cv2.LUT(indices, np.frombuffer(plane, np.uint8, 256)) for plane in planes]
+    return levels[0] if len(levels) == 1 else cv2.merge(levels)
+
+
+def _through_opencv(bare: bytes) -> NDArray[Any]:
+    pixels = cv2.imdecode(np.frombuffer(bare, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("its pixel data is damaged")
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, _FROM_OPENCV[pixels.shape[2]])
 
 
 def _without_colour(pixels: NDArray[Any], key: bytes, depth: int) -> NDArray[Any]:

@@ -28,11 +28,20 @@ def both_ways(data, max_side=1024):
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
-@given(pictures(["1", "L", "LA", "P", "RGB", "RGBA"]), st.booleans(), st.integers(4, 100))
-def test_png_gives_the_pixels_that_pillow_does(image, keyed, max_side):
+@given(
+    pictures(["1", "L", "LA", "P", "RGB", "RGBA"]),
+    st.booleans(),
+    st.integers(4, 100),
+    st.sampled_from([2, 4, 16, 200]),
+)
+def test_png_gives_the_pixels_that_pillow_does(image, keyed, max_side, colours):
     options = {}
     if keyed and image.mode in ("L", "RGB"):
         options["transparency"] = image.getpixel((0, 0))
+    elif image.mode == "P":
+        image = image.convert("RGB").quantize(colours)
+        if keyed:
+            options["transparency"] = bytes(range(0, 256, 16))[:colours]
     np.testing.assert_array_equal(*both_ways(encode(image, **options), max_side), strict=True)
 
 
