@@ -3,6 +3,7 @@
 from inkdigit_engine.errors import InkdigitError
 
 STOPPING = "The server is stopping. Try again shortly."
+FAILED = "The server failed. Its log has the cause."
 
 
 class UnavailableError(InkdigitError):
@@ -23,6 +24,10 @@ class UnauthenticatedError(InkdigitError):
 
 class ModelVersionError(InkdigitError):
     """The request insists on a version of the model other than the one being served."""
+
+
+class UnknownServiceError(InkdigitError):
+    """A health check names a gRPC service that the server does not have."""
 
 
 class ListenError(InkdigitError):

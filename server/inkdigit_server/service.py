@@ -39,7 +39,7 @@ _OUTCOMES: dict[type[Exception], str] = {
 
 
 class Service:
-    """Safe to share between threads. No method blocks, but for `drain` and an `inline` call."""
+    """Safe to share between threads. No method blocks, but for `drain`."""
 
     def __init__(self, settings: Settings) -> None:
         self._room = Room(settings.queue_mib * 2**20)
@@ -70,12 +70,8 @@ class Service:
         origin: Origin,
         *,
         version: str = "",
-        inline: bool = False,
     ) -> Future[list[Answer]]:
-        """Accept a request or raise. Cancel the future once its caller has gone.
-
-        `inline` is as in `Pool.submit`.
-        """
+        """Accept a request or raise. Cancel the future once its caller has gone."""
         began, count = time.perf_counter(), len(images)
         self.check_count(count, MAX_EXPLAINED_IMAGES if type(question) is Explain else None)
         served = self._models.find(model, version, question.needs_lines)
@@ -99,7 +95,7 @@ class Service:
                 self._log.write(origin, outcome, kind, **fields, ms=round(seconds * 1000, 2))
 
         self._room.admit(size)
-        future = self._pool.submit(Task(served, question), images, inline=inline)
+        future = self._pool.submit(Task(served, question), images)
         future.add_done_callback(done)
         return future
 

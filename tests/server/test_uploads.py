@@ -1,17 +1,15 @@
 import queue
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import grpc
 import pytest
 
-from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub, add_InkdigitServicer_to_server
+from inkdigit_proto.v1.inkdigit_pb2_grpc import InkdigitStub
 from inkdigit_server.access import Access
 from inkdigit_server.admission import SMALL_BYTES, Room, Upload
 from inkdigit_server.errors import UnavailableError
-from inkdigit_server.grpc.calls import Calls
-from inkdigit_server.grpc.door import MAX_SLOW_UPLOADS, Door
-from inkdigit_server.grpc.face import GrpcFace
+from inkdigit_server.grpc.door import MAX_SLOW_UPLOADS
+from inkdigit_server.grpc.server import GrpcServer
 from inkdigit_server.service import Service
 from inkdigit_server.settings import Settings
 from tests.server.calls import DIGITS, fails_with, labels, request
@@ -25,14 +23,10 @@ CLASSIFY = "/inkdigit.v1.Inkdigit/Classify"
 def door():
     """A server in this process, so that a test can say when memory is short."""
     with closing(Service(Settings())) as service:
-        calls = Calls(service, log_requests=False)
-        door = Door(calls, Access(Settings()))
-        server = grpc.server(ThreadPoolExecutor(2 * MAX_SLOW_UPLOADS), interceptors=[door])
-        add_InkdigitServicer_to_server(GrpcFace(calls), server)
-        door.service = service
-        door.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
-        server.start()
-        yield door
+        settings = Settings(grpc_port=0)
+        server = GrpcServer(service, Access(settings), settings)
+        server.door.service, server.door.address = service, server.address
+        yield server.door
         server.stop(0)
 
 

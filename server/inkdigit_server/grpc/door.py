@@ -1,54 +1,78 @@
-"""Stands before every gRPC method: checks the token, and minds messages that are slow to arrive.
-
-gRPC reads a unary request whole before its handler runs. So each method is served as one whose
-request is a stream, which is the same on the wire: a stranger's message is then never read, and
-a call whose message is still arriving can be ended.
-"""
+"""Stands before every gRPC method: checks the token, and minds messages that are slow to arrive."""
 
 import logging
-from collections.abc import Callable, Iterator
-from functools import partial, wraps
-from typing import Any
+from collections.abc import Mapping
 
 import grpc
 
 from inkdigit_server.access import Access
-from inkdigit_server.errors import InvalidRequestError, UnauthenticatedError
-from inkdigit_server.grpc.calls import Calls, header
+from inkdigit_server.errors import UnauthenticatedError, UnavailableError
+from inkdigit_server.grpc.conversation import Conversation
+from inkdigit_server.grpc.core import Call
+from inkdigit_server.grpc.methods import Method
+from inkdigit_server.monitoring.origin import Origin
+from inkdigit_server.service import Service
+from inkdigit_server.settings import MAX_OPEN_STREAMS, Settings
 
 log = logging.getLogger(__name__)
 
 MAX_SLOW_UPLOADS = 128
-_PROBES = (
-    "/grpc.health.v1.Health/",
-    "/inference.GRPCInferenceService/ServerLive",
-    "/inference.GRPCInferenceService/ServerReady",
-)
 
 
-class Door(grpc.ServerInterceptor):
-    def __init__(self, calls: Calls, access: Access) -> None:
-        self._calls, self._access = calls, access
-        self._handlers: dict[str, Any] = {}
+class Door:
+    def __init__(
+        self, methods: Mapping[bytes, Method], service: Service, access: Access, settings: Settings
+    ) -> None:
+        self.logs_requests, self._traces = settings.log_requests, settings.traces
+        self._methods, self._service, self._access = methods, service, access
         self._round = 0
         # The round in which each call last made progress.
-        self._uploads: dict[grpc.ServicerContext, int] = {}
-        self._streams: dict[grpc.ServicerContext, int] = {}
+        self._uploads: dict[Call, int] = {}
+        self._streams: dict[Call, int] = {}
 
-    def intercept_service(
-        self, continuation: Callable[[Any], Any], handler_call_details: grpc.HandlerCallDetails
-    ) -> Any:
-        method = handler_call_details.method
-        if method not in self._handlers:
-            if (handler := continuation(handler_call_details)) is None:
-                return None
-            self._handlers[method] = self._minded(method, handler)
-        return self._handlers[method]
+    def admit(self, call: Call) -> None:
+        method = self._methods.get(call.method)
+        if method is None:
+            call.finish(grpc.StatusCode.UNIMPLEMENTED, "There is no such method.")
+            return
+        conversation = Conversation(call, method, self)
+        if self._traces and not method.probe:
+            from inkdigit_server.monitoring.traces import grpc_span
+
+            conversation.on_status = grpc_span(call.method.decode(), call.headers)
+        if method.probe and self._access.needs_token:
+            # Unread, since 130 KB from a stranger could inflate to the limit of a request.
+            conversation.received(b"")
+            return
+        try:
+            self._check_token(call)
+            if method.streams and len(self._streams) >= MAX_OPEN_STREAMS:
+                raise UnavailableError("The server is busy: too many open streams.")
+        except (UnauthenticatedError, UnavailableError) as error:
+            conversation.refuse(error)
+        else:
+            (self._streams if method.streams else self._uploads)[call] = self._round
+            conversation.start()
+
+    def heard(self, call: Call, method: Method) -> None:
+        if method.streams:
+            self._streams[call] = self._round
+            # A stream may be open for days, and must not outlive its token.
+            self._check_token(call)
+        else:
+            self._uploads.pop(call, None)
+
+    def over(self, call: Call) -> None:
+        self._uploads.pop(call, None)
+        self._streams.pop(call, None)
+
+    def refused(self, origin: Origin, error: BaseException) -> None:
+        self._service.refused(origin, error)
 
     def sweep(self, short_of_memory: bool) -> None:
         """End the longest-stalled uploads beyond the limit, or all stalled calls to free memory.
 
-        Their callers see CANCELLED, and retry.
+        Their callers see CANCELLED, and retry. Safe from another thread.
         """
         stalled = self._stalled(self._uploads)
         if short_of_memory:
@@ -56,66 +80,14 @@ class Door(grpc.ServerInterceptor):
         else:
             stalled = stalled[:-MAX_SLOW_UPLOADS]
         self._round += 1
-        for context in stalled:
-            context.cancel()
+        for call in stalled:
+            call.cancel()
         if stalled:
             reason = "memory is short" if short_of_memory else "there are too many"
             log.warning("Ended %d slow uploads, because %s.", len(stalled), reason)
 
-    def _stalled(self, calls: dict[grpc.ServicerContext, int]) -> list[grpc.ServicerContext]:
-        return [context for context, last in calls.copy().items() if last < self._round]
+    def _stalled(self, calls: dict[Call, int]) -> list[Call]:
+        return [call for call, last in calls.copy().items() if last < self._round]
 
-    def _minded(self, method: str, handler: Any) -> Any:
-        behaviour = (
-            handler.unary_unary or handler.unary_stream or handler.stream_unary
-        ) or handler.stream_stream
-        receive = self._each if handler.request_streaming else self._only
-        needs_token = self._access.needs_token
-        open_probe = needs_token and method.startswith(_PROBES)
-        face = "inference-grpc" if method.startswith("/inference.") else "grpc"
-
-        @wraps(behaviour)
-        def minded(requests: Iterator[Any], context: grpc.ServicerContext, *rest: Any) -> Any:
-            if open_probe:
-                # Unread, since 130 KB from a stranger could inflate to the limit of a request.
-                return behaviour(handler.request_deserializer(b""), context, *rest)
-            try:
-                if needs_token:
-                    self._access.check(token := header(context, "authorization"))
-                    if handler.request_streaming:
-                        requests = map(partial(self._still_allowed, token), requests)
-                argument = receive(requests, context)
-            except (UnauthenticatedError, InvalidRequestError) as error:
-                self._calls.guard(context, face).abort(error)
-            return behaviour(argument, context, *rest)
-
-        make: Any = (
-            grpc.stream_stream_rpc_method_handler
-            if handler.response_streaming
-            else grpc.stream_unary_rpc_method_handler
-        )
-        return make(minded, handler.request_deserializer, handler.response_serializer)
-
-    def _still_allowed(self, token: str | None, request: Any) -> Any:
-        """A stream may be open for days, and must not outlive its token."""
-        self._access.check(token)
-        return request
-
-    def _only(self, requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
-        self._uploads[context] = self._round
-        try:
-            return next(requests)
-        except StopIteration:
-            raise InvalidRequestError("The call has no readable request message.") from None
-        finally:
-            del self._uploads[context]
-
-    def _each(self, requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
-        try:
-            self._streams[context] = self._round
-            for request in requests:
-                self._streams[context] = self._round
-                yield request
-                del request
-        finally:
-            del self._streams[context]
+    def _check_token(self, call: Call) -> None:
+        self._access.check(call.headers.get("authorization"))

@@ -1,8 +1,9 @@
 """Between the API's messages and the engine's types."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+from google.protobuf.message import Message
 from msgspec.structs import asdict, replace
 
 from inkdigit_engine.explanation import Explanation
@@ -14,18 +15,16 @@ from inkdigit_proto.structs import to_fields
 from inkdigit_proto.v1 import inkdigit_pb2 as pb
 from inkdigit_server.errors import InvalidRequestError
 
-Response = TypeVar("Response")
-
 _STATUSES = {status: pb.Status.Value(f"STATUS_{status.name}") for status in Status}
 _CAUSES = {cause: pb.Cause.Value(f"CAUSE_{cause.name}") for cause in Cause}
 
 
-class Call(NamedTuple, Generic[Response]):
+class Kind(NamedTuple):
     """One kind of request. Each has a `model` and `images`."""
 
     question: Callable[[Any], Question[Any]]
-    response: Callable[[Sequence[Any], Sequence[str]], Response]
-    """Makes the response from the answers and the images' ids."""
+    response: Callable[[Sequence[str], Sequence[Any]], Message]
+    """Makes the response from the images' ids and their answers."""
 
 
 def _classify_question(request: pb.ClassifyRequest) -> Classify:
@@ -48,11 +47,12 @@ def _read_question(request: pb.ReadRequest) -> Read:
         raise InvalidRequestError(str(error)[:1000]) from None
 
 
-def _results(answers: Sequence[Any], ids: Sequence[str]) -> list[Any]:
-    return [to_fields(answer) | {"id": id_} for answer, id_ in zip(answers, ids, strict=True)]
+def _read_response(ids: Sequence[str], answers: Sequence[Any]) -> pb.ReadResponse:
+    named = zip(ids, answers, strict=True)
+    return pb.ReadResponse(results=[to_fields(answer) | {"id": id_} for id_, answer in named])
 
 
-def _classify_response(results: Sequence[Result], ids: Sequence[str]) -> pb.ClassifyResponse:
+def _classify_response(ids: Sequence[str], results: Sequence[Result]) -> pb.ClassifyResponse:
     # By hand, since `to_fields` would take longer than classifying the image did.
     response = pb.ClassifyResponse()
     add = response.results.add
@@ -76,7 +76,7 @@ def _classify_response(results: Sequence[Result], ids: Sequence[str]) -> pb.Clas
     return response
 
 
-def _explain_response(answers: Sequence[Explanation], ids: Sequence[str]) -> pb.ExplainResponse:
+def _explain_response(ids: Sequence[str], answers: Sequence[Explanation]) -> pb.ExplainResponse:
     named = (
         replace(answer, result=replace(answer.result, id=id_))
         for answer, id_ in zip(answers, ids, strict=True)
@@ -94,6 +94,6 @@ def list_models_response(listing: ModelList) -> pb.ListModelsResponse:
     )
 
 
-CLASSIFY = Call(_classify_question, _classify_response)
-READ = Call(_read_question, lambda answers, ids: pb.ReadResponse(results=_results(answers, ids)))
-EXPLAIN = Call(lambda _: Explain(), _explain_response)
+CLASSIFY = Kind(_classify_question, _classify_response)
+READ = Kind(_read_question, _read_response)
+EXPLAIN = Kind(lambda _: Explain(), _explain_response)

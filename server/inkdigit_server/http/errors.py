@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from inkdigit_engine.errors import InkdigitError, UnknownModelError
 from inkdigit_server.errors import (
+    FAILED,
     STOPPING,
     InvalidRequestError,
     ModelVersionError,
@@ -42,7 +43,7 @@ def error_response(error: Exception) -> Response:
         message = str(error) or STOPPING
         return _response(status, message, _HEADERS.get(status, b""))
     log.error("An HTTP request failed.", exc_info=error)
-    return _response(500, "The server failed. Its log has the cause.", b"")
+    return _response(500, FAILED, b"")
 
 
 def _response(status: int, message: str, headers: bytes) -> Response:

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Callable
 from email.utils import formatdate
 from typing import Protocol
 
 from inkdigit_server.http.exchange import Site
+from inkdigit_server.inbox import Inbox
 
 
 class Member(Protocol):
@@ -30,8 +30,7 @@ class Hub:
         self.members: dict[Member, None] = {}
         """Oldest first."""
         self._loop, self._most_members = loop, most_members
-        self._calls: deque[Callable[[], None]] = deque()
-        self._woken = False
+        self._inbox = Inbox()
         self._tick()
 
     def join(self, member: Member) -> None:
@@ -43,16 +42,8 @@ class Hub:
             leaving.abort()
 
     def call(self, function: Callable[[], None]) -> None:
-        """Call on the loop, from any thread. The answers of a batch share one wake-up."""
-        self._calls.append(function)
-        if not self._woken:
-            self._woken = True
-            self._loop.call_soon_threadsafe(self._run_calls)
-
-    def _run_calls(self) -> None:
-        self._woken = False
-        while self._calls:
-            self._calls.popleft()()
+        """Call on the loop, from any thread."""
+        self._inbox.post(function, self._loop.call_soon_threadsafe)
 
     def _tick(self) -> None:
         # One coarse clock for all, since a timer costs a request as much as parsing it does.

@@ -1,19 +1,16 @@
 """The `inference.GRPCInferenceService` service: a thin face on the core."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
-import grpc
 from msgspec import to_builtins
 
 from inkdigit_engine.errors import InkdigitError
 from inkdigit_engine.result import Result
 from inkdigit_proto.inference import inference_pb2 as pb
 from inkdigit_server.errors import UnavailableError
-from inkdigit_server.grpc.calls import Calls
+from inkdigit_server.grpc.methods import Later, Method, Reply, of_service
 from inkdigit_server.inference import grpc_messages, models
 from inkdigit_server.monitoring.origin import Origin
 from inkdigit_server.service import Service
@@ -21,24 +18,14 @@ from inkdigit_server.service import Service
 SERVICE_NAME = "inference.GRPCInferenceService"
 
 _FACE = "inference-grpc"
-Respond: TypeAlias = Callable[[list[Result]], pb.ModelInferResponse]
 
 
-def add_to_server(calls: Calls, server: grpc.Server) -> str:
-    """Serve the protocol's methods, and return the name of their service."""
-    service = calls.service
-
-    def about(request_type: Any, response_type: Any, fields: Callable[[Any], Any]) -> Any:
-        def answer(request: Any, context: grpc.ServicerContext) -> Any:
-            with calls.guard(context, _FACE):
-                return response_type(**to_builtins(fields(request)))
-
-        return grpc.unary_unary_rpc_method_handler(answer, request_type.FromString, _serialised)
-
-    of_server, of_model = partial(about, pb.ServerRequest), partial(about, pb.ModelRequest)
-    handlers = {
-        "ServerLive": of_server(pb.HealthResponse, lambda _: {"healthy": True}),
-        "ServerReady": of_server(pb.HealthResponse, lambda _: {"healthy": service.ready}),
+def methods(service: Service) -> dict[bytes, Method]:
+    of_server, of_model = partial(_about, pb.ServerRequest), partial(_about, pb.ModelRequest)
+    probe = partial(of_server, pb.HealthResponse, probe=True)
+    own = {
+        "ServerLive": probe(lambda _: {"healthy": True}),
+        "ServerReady": probe(lambda _: {"healthy": service.ready}),
         "ServerMetadata": of_server(pb.ServerMetadataResponse, lambda _: models.server_metadata()),
         "RepositoryIndex": of_server(
             pb.RepositoryIndexResponse, lambda _: {"models": models.repository_index(service)}
@@ -53,66 +40,48 @@ def add_to_server(calls: Calls, server: grpc.Server) -> str:
             pb.ModelConfigResponse,
             lambda r: {"config": models.model_config(service, r.name, r.version)},
         ),
-        "ModelInfer": grpc.unary_unary_rpc_method_handler(
-            partial(_infer, calls), pb.ModelInferRequest.FromString, _serialised
-        ),
-        "ModelStreamInfer": grpc.stream_stream_rpc_method_handler(
-            partial(_infer_each, calls), pb.ModelInferRequest.FromString, _serialised
+        "ModelInfer": Method(pb.ModelInferRequest, partial(_infer, service), _FACE),
+        "ModelStreamInfer": Method(
+            pb.ModelInferRequest, partial(_infer_in_stream, service), _FACE, streams=True
         ),
     }
-    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE_NAME, handlers)])
-    return SERVICE_NAME
+    return of_service(SERVICE_NAME, own)
 
 
-def _serialised(message: Any) -> Any:
-    return message.SerializeToString()
+def _about(
+    request_type: Any, response_type: Any, fields: Callable[[Any], Any], probe: bool = False
+) -> Method:
+    def answer(request: Any, _: Origin) -> list[Reply]:
+        return [response_type(**to_builtins(fields(request)))]
+
+    return Method(request_type, answer, _FACE, probe=probe)
 
 
-def _start(
-    service: Service, request: pb.ModelInferRequest, origin: Origin, inline: bool = False
-) -> tuple[Future[list[Result]], Respond]:
+def _infer(service: Service, request: pb.ModelInferRequest, origin: Origin) -> list[Later]:
     images, layout = grpc_messages.parse(service, request)
     name = request.model_name
 
-    def respond(results: list[Result]) -> pb.ModelInferResponse:
+    def response(results: list[Result]) -> pb.ModelInferResponse:
         return grpc_messages.response(layout, results, *models.answered_by(service, results, name))
 
-    return models.infer(service, images, name, request.model_version, origin, inline), respond
+    return [Later(models.infer(service, images, name, request.model_version, origin), response)]
 
 
-def _infer(
-    calls: Calls, request: pb.ModelInferRequest, context: grpc.ServicerContext
-) -> pb.ModelInferResponse:
-    with calls.guard(context, _FACE) as origin:
-        future, respond = _start(calls.service, request, origin, inline=True)
-        return respond(calls.wait(future, context))
-
-
-def _infer_each(
-    calls: Calls, requests: Iterator[pb.ModelInferRequest], context: grpc.ServicerContext
-) -> Iterator[pb.ModelStreamInferResponse]:
+def _infer_in_stream(
+    service: Service, request: pb.ModelInferRequest, origin: Origin
+) -> list[Reply]:
     """As in Triton, a wrong request gets a response that says so, and the stream goes on."""
-    turns: deque[Respond | pb.ModelStreamInferResponse] = deque()
+    try:
+        [plain] = _infer(service, request, origin)
+    except UnavailableError:
+        raise
+    except InkdigitError as error:
+        service.refused(origin, error)
+        echo = pb.ModelInferResponse(id=request.id)
+        return [pb.ModelStreamInferResponse(error_message=str(error), infer_response=echo)]
 
-    def start(request: pb.ModelInferRequest) -> Future[list[Result]]:
-        try:
-            future, respond = _start(calls.service, request, origin)
-            turns.append(respond)
-        except UnavailableError:
-            raise
-        except InkdigitError as error:
-            calls.service.refused(origin, error)
-            echo = pb.ModelInferResponse(id=request.id)
-            turns.append(pb.ModelStreamInferResponse(error_message=str(error), infer_response=echo))
-            future = Future()
-            future.set_result([])
-        return future
+    def response(results: list[Result]) -> pb.ModelStreamInferResponse:
+        inner: Any = plain.response(results)
+        return pb.ModelStreamInferResponse(infer_response=inner)
 
-    with calls.guard(context, _FACE) as origin:
-        for results in calls.stream(requests, context, start):
-            turn = turns.popleft()
-            yield (
-                pb.ModelStreamInferResponse(infer_response=turn(results))
-                if callable(turn)
-                else turn
-            )
+    return [Later(plain.future, response)]

@@ -96,14 +96,9 @@ def repository_index(service: Service) -> list[IndexEntry]:
 
 
 def infer(
-    service: Service,
-    images: Sequence[bytes],
-    name: str,
-    version: str,
-    origin: Origin,
-    inline: bool = False,
+    service: Service, images: Sequence[bytes], name: str, version: str, origin: Origin
 ) -> Future[list[Result]]:
-    return service.ask(images, name, _CLASSIFY, origin, version=_insisted(version), inline=inline)
+    return service.ask(images, name, _CLASSIFY, origin, version=_insisted(version))
 
 
 def answered_by(service: Service, results: Sequence[Result], name: str) -> tuple[str, str]:

@@ -1,19 +1,23 @@
-"""OpenTelemetry traces, from the libraries' own instrumentation. Needs the `traces` extra."""
+"""OpenTelemetry traces. Needs the `traces` extra."""
 
 import os
+from collections.abc import Callable, Mapping
 from typing import Any
+
+from grpc import StatusCode
 
 from inkdigit_server.errors import SettingsError
 
 try:
-    from opentelemetry import trace
+    from opentelemetry import propagate, trace
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.instrumentation.asgi import OpenTelemetryMiddleware
-    from opentelemetry.instrumentation.grpc import filters, server_interceptor
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 except ImportError:
     raise SettingsError("--traces needs more packages: pip install 'inkdigit[traces]'") from None
+
+_OUR_FAULTS = (StatusCode.UNKNOWN, StatusCode.UNAVAILABLE)
 
 
 def start() -> None:
@@ -24,8 +28,22 @@ def start() -> None:
     trace.set_tracer_provider(provider)
 
 
-def grpc_interceptor() -> Any:
-    return server_interceptor(filter_=filters.negate(filters.health_check()))  # type: ignore[no-untyped-call]
+def grpc_span(path: str, headers: Mapping[str, str]) -> Callable[[StatusCode], None]:
+    """Begin a call's span, and return what ends it."""
+    span = trace.get_tracer(__name__).start_span(
+        path[1:],
+        propagate.extract(headers),
+        trace.SpanKind.SERVER,
+        {"rpc.system.name": "grpc", "rpc.method": path[1:]},
+    )
+
+    def end(code: StatusCode) -> None:
+        span.set_attribute("rpc.response.status_code", code.name)
+        if code in _OUR_FAULTS:
+            span.set_status(trace.StatusCode.ERROR)
+        span.end()
+
+    return end
 
 
 def traced_app(app: Any) -> Any:
