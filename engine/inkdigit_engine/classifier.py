@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from inkdigit_engine.decision import STATUSES, decide
+from inkdigit_engine.decision import Choice, decide
 from inkdigit_engine.decode import ImageSource, decode
 from inkdigit_engine.errors import ImageError, ModelFileError
 from inkdigit_engine.model import Model
@@ -13,6 +13,7 @@ from inkdigit_engine.preprocessing import preprocessing_for, to_tensor
 from inkdigit_engine.result import Candidate, Failure, Result, Status
 
 _RUN_BYTES = 2**18
+_REJECTED = Status.REJECTED
 
 
 class Classifier(Model):
@@ -37,16 +38,14 @@ class Classifier(Model):
         self, images: Sequence[ImageSource], runners_up: int, ids: Sequence[str]
     ) -> list[Result]:
         name, version, labels = self.info.name, self.info.version, self.info.labels
+        preprocess, wanted, values = self._preprocess, self.spec.input, self._values
         prepared = [
-            self._preprocess(page, self.spec.input) if isinstance(page, Page) else page
+            preprocess(page, wanted) if isinstance(page, Page) else page
             for pages in _decoded(images)
             for page in pages
         ]
         tiles = [item[0] for item in prepared if isinstance(item, tuple)]
-        if tiles:
-            probabilities, statuses = decide(self.logits(tiles), self.spec)
-            bests, confidences = probabilities.argmax(1).tolist(), probabilities.max(1).tolist()
-            answers = enumerate(zip(statuses.tolist(), bests, confidences, strict=True))
+        choices = iter(decide(self.logits(tiles), self.spec) if tiles else ())
 
         results = []
         for item, id_ in zip(prepared, ids, strict=True):
@@ -56,23 +55,23 @@ class Classifier(Model):
                     Result(status, model=name, model_version=version, error=item, id=id_)
                 )
                 continue
-            row, (code, best, confidence) = next(answers)
-            status, box = STATUSES[code], item[1]
-            if status is Status.REJECTED:
+            choice, box = next(choices), item[1]
+            status, best = choice.status, choice.best
+            if status is _REJECTED:
                 results.append(Result(status, box=box, model=name, model_version=version, id=id_))
                 continue
-            others = (
-                self._runners_up(probabilities[row].tolist(), runners_up) if runners_up > 0 else ()
-            )
-            label, value = labels[best], self._values[best]
+            others = self._runners_up(choice, runners_up) if runners_up > 0 else ()
+            label, value, confidence = labels[best], values[best], choice.confidence
             results.append(
                 Result(status, label, value, confidence, others, box, name, version, None, id_)
             )
         return results
 
-    def _runners_up(self, row: list[float], count: int) -> tuple[Candidate, ...]:
-        indices = sorted(range(len(row)), key=lambda index: -row[index])[1 : 1 + count]
-        return tuple(Candidate(self.info.labels[i], self._values[i], row[i]) for i in indices)
+    def _runners_up(self, choice: Choice, count: int) -> tuple[Candidate, ...]:
+        return tuple(
+            Candidate(self.info.labels[place], self._values[place], chance)
+            for place, chance in choice.ranked()[1 : 1 + count]
+        )
 
     def _check_fit(self) -> None:
         wanted = self.spec.input

@@ -15,6 +15,7 @@ from inkdigit_training.synthesis import others
 from inkdigit_training.synthesis.glyphs import Draw, cropped, draw_image, on_canvas, pen_width, pick
 from inkdigit_training.synthesis.mixture import Ingredient, pictured, synthesise
 from inkdigit_training.synthesis.strokes import Strokes, render, spline
+from inkdigit_training.synthesis.things import picture_of_things
 
 _AS_WRITTEN = 0.1
 _NONE = 0.2
@@ -67,7 +68,7 @@ def not_characters(
         (0.3, pictured(lambda rng: render(curves(doodle(rng)), pen_width(rng)), photos=0.12)),
         (0.25, pictured(partial(others.draw_number, characters), 0.5, photos=0.12)),
         (0.05 * blots, pictured(others.draw_blot)),
-        (0.1, lambda rng: (others.texture(rng), None)),
+        (0.1, lambda rng: (picture_of_things(rng), None)),
     ]
     return [Ingredient(target, share * weight, picture) for share, picture in parts]
 

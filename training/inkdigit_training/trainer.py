@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from msgspec import structs
 
-from inkdigit_engine.decision import STATUSES, decide
+from inkdigit_engine.decision import Choice, decide
 from inkdigit_engine.model_file import Calibration, ModelSpec
 from inkdigit_engine.result import Status
 from inkdigit_training.calibration import ENOUGH_IMAGES, calibrate
@@ -186,9 +186,9 @@ def _calibration(student: Student, validation: Examples, unseen: Examples) -> Ca
 
 
 def _tally(student: Student, spec: ModelSpec, examples: Examples) -> Tally:
-    probabilities, codes = decide(predict(student.network, examples.tiles, spec.input), spec)
-    sure, rejected = (codes == STATUSES.index(status) for status in (Status.SURE, Status.REJECTED))
-    right = (probabilities.argmax(axis=1) == examples.targets) & ~rejected
+    choices = decide(predict(student.network, examples.tiles, spec.input), spec)
+    sure = np.array([choice.status is Status.SURE for choice in choices])
+    right = np.array(list(map(Choice.names, choices, examples.targets)))
     return Tally(len(examples), int(right.sum()), int(sure.sum()), int((sure & ~right).sum()))
 
 

@@ -15,34 +15,20 @@ from inkdigit.inputs import to_item
 from inkdigit.stores import Store
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.limits import MAX_IMAGE_BYTES, check_bytes
-from inkdigit_engine.result import Cause, Failure, ModelInfo
+from inkdigit_engine.result import Cause, Failure
 from inkdigit_engine.work.items import Item
 from inkdigit_engine.work.pool import Pool
 from inkdigit_engine.work.questions import Question
-from inkdigit_engine.work.task import Task
+from inkdigit_engine.work.task import BareModels, Task
 
 # An object takes tens of milliseconds to arrive, and each thread holds only one.
 _DOWNLOADS = 16
 
 
-@dataclass(eq=False)
-class ShippedFile:
-    info: ModelInfo
-    content: bytes = field(repr=False)
-
-
-@dataclass(unsafe_hash=True)
-class ShippedModel:
-    """The files themselves, so that the nodes need neither a copy nor the same one."""
-
-    info: ModelInfo
-    characters: ShippedFile = field(compare=False)
-    lines: ShippedFile | None = field(compare=False)
-
-
 @dataclass(frozen=True)
 class Assignment:
-    model: ShippedModel
+    model: BareModels
+    """The files themselves, so that the nodes need neither a copy nor the same one."""
     question: Question[Any]
     stores: tuple[Store, ...]
     folders: tuple[str, ...]
@@ -107,6 +93,6 @@ def _pool() -> Pool:
 
 
 @lru_cache(maxsize=1)
-def _kept(model: ShippedModel) -> ShippedModel:
+def _kept(model: BareModels) -> BareModels:
     """A worker keeps a model for as long as the object lives, and each task brings a new one."""
     return model

@@ -13,22 +13,22 @@ import ray
 import ray.data
 from ray.exceptions import RayError
 
-from inkdigit.cluster.node import Assignment, ShippedFile, ShippedModel, answer_block
+from inkdigit.cluster.node import Assignment, answer_block
 from inkdigit.errors import ServerError
 from inkdigit.stores import is_url
-from inkdigit_engine.work.task import Models
+from inkdigit_engine.work.task import BareFile, BareModels, Models
 
 # A task costs Ray some milliseconds, and a lost one is done again from its start.
 _MOST_BATCHES_A_BLOCK = 4
 _FEWEST_BLOCKS_A_CORE = 8
 
 
-def shipped(model: Models) -> ShippedModel:
+def shipped(model: Models) -> BareModels:
     characters, lines = model.characters, model.lines
-    return ShippedModel(
+    return BareModels(
         model.info,
-        ShippedFile(characters.info, characters.content),
-        ShippedFile(lines.info, lines.content) if lines else None,
+        BareFile(characters.info, characters.content),
+        BareFile(lines.info, lines.content) if lines else None,
     )
 
 

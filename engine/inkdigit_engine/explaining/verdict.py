@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit_engine.decision import decide, softmax
+from inkdigit_engine.decision import decide
 from inkdigit_engine.explanation import Decision, Score, share
 from inkdigit_engine.model_file import Calibration, ModelSpec
 from inkdigit_engine.result import Result, Status
@@ -15,14 +15,12 @@ MOST_SCORES = 12
 
 def decision_of(logits: NDArray[np.floating], spec: ModelSpec) -> Decision:
     calibration = spec.calibration or Calibration()
-    row = decide(logits, spec)[0][0]
-    ranks = np.argsort(-row, kind="stable")[:MOST_SCORES]
-    none = float(softmax(logits, calibration.temperature)[0, -1])
+    [choice] = decide(logits, spec)
     return Decision(
-        tuple(Score(spec.labels[rank], float(row[rank])) for rank in ranks),
+        tuple(Score(spec.labels[at], chance) for at, chance in choice.ranked()[:MOST_SCORES]),
         calibration.sure,
         spec.calibration is not None,
-        none if spec.output.rejects else None,
+        choice.none if spec.output.rejects else None,
         calibration.reject if spec.output.rejects else None,
     )
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from inkdigit_engine.ink.masks import above
 from inkdigit_engine.ink.measures import Piece, within
+from inkdigit_engine.ink.paper import TILE
 from inkdigit_engine.page import Pixels
 
 
@@ -21,7 +22,10 @@ class _Body(Struct, frozen=True, gc=False):
 
 def clutter_among(pieces: list[Piece], strength: Pixels) -> list[Piece]:
     """Return the solid things and the dashed line that lie beside a written stroke."""
-    heavy = sorted(pieces, key=lambda piece: -piece.weight)[:4]
+    # In a tile, what is solid is a fat digit, or a small loop that has filled in.
+    heavy = (
+        sorted(pieces, key=lambda piece: -piece.weight)[:4] if max(strength.shape) > TILE else []
+    )
     bodies = [_body(piece, strength) for piece in heavy if piece.size >= 8]
     things = [
         body.piece for body in bodies if any(_is_thing_beside(body, other) for other in bodies)

@@ -1,16 +1,17 @@
 """Finds and erases thin, straight, near-horizontal lines, sparing the strokes that cross them."""
 
 import math
+import re
 import statistics
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 
 import cv2
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from inkdigit_engine.ink.masks import above, minus, square
+from inkdigit_engine.ink.masks import above, bar, minus, square
 from inkdigit_engine.page import Pixels
 
 _MOST_TILT = math.radians(16)
@@ -19,6 +20,7 @@ _PASSES = 4
 _STRETCHES = 3
 _NEAREST = cv2.INTER_NEAREST
 _MOST_PERSPECTIVE = math.radians(6)
+_RUNS = re.compile(b"\1+")
 
 
 class Line(Struct, frozen=True):
@@ -44,11 +46,11 @@ def find_lines(
     printed: list[Line] = []
     tilt, play = 0.0, _MOST_TILT
     # A row of slack either side lets a line bend a little, as paper does.
-    unexplained = slack = cv2.dilate(strength, _bar(3, 1))
+    unexplained = slack = cv2.dilate(strength, bar(3, 1))
     for _ in range(_PASSES):
         # What only crosses a row must not count, or a grid and a digit add up to a line.
         runs = cv2.morphologyEx(
-            above(unexplained, floor), cv2.MORPH_OPEN, _bar(1, 3 + columns // 40)
+            above(unexplained, floor), cv2.MORPH_OPEN, bar(1, 3 + columns // 40)
         )
         slope = _slope(runs, coverage, tilt, play)
         if slope is None:
@@ -71,7 +73,7 @@ def find_lines(
             limits[short] = min(255, 1.5 * statistics.median(line.strength for _, line in found))
         back = cv2.warpAffine(limits, shear, (columns, rows), flags=_NEAREST | cv2.WARP_INVERSE_MAP)
         ceiling = cv2.max(ceiling, back)
-        unexplained = cv2.dilate(beyond(strength, ceiling), _bar(3, 1))
+        unexplained = cv2.dilate(beyond(strength, ceiling), bar(3, 1))
         if not printed:
             tilt, play = math.atan(slope), _MOST_PERSPECTIVE
         printed += [line for _, line in found]
@@ -99,8 +101,8 @@ def _lines_along(
 ) -> Iterator[tuple[slice, Line]]:
     rows, columns = level.shape
     covered = cv2.reduce(above(level, floor), 1, cv2.REDUCE_AVG).ravel() >= 255 * coverage
-    edges = np.flatnonzero(np.diff(covered, prepend=False, append=False)).tolist()
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
+    for run in _RUNS.finditer(covered.tobytes()):
+        start, end = run.span()
         band = slice(max(0, start - 2), end + 2)
         along = level[max(0, start - 1) : end + 1].max(axis=0)
         whole = min(max(along[:2].tolist()), max(along[-2:].tolist())) > floor
@@ -136,18 +138,13 @@ def _profile(band: Pixels, coverage: float) -> Pixels:
     length = columns // _STRETCHES
     stretches = np.sort(band[:, : _STRETCHES * length].reshape(rows, _STRETCHES, length))
     # Between the middles of two stretches, a bent line may be where it is in either.
-    local = cv2.dilate(stretches[..., length // 2].repeat(2, axis=1), _bar(1, 3))
+    local = cv2.dilate(stretches[..., length // 2].repeat(2, axis=1), bar(1, 3))
     # A stroke can fill most of a stretch, but not of the whole line.
     overall = np.sort(band, kind="stable")[:, int((1.05 - coverage) * columns), None]
-    beside = cv2.dilate(overall, _bar(3 + columns // 140, 1))
+    beside = cv2.dilate(overall, np.ones((3 + columns // 140, 1), np.uint8))
     most = cv2.max(beside, cv2.convertScaleAbs(overall, None, 1.25))
     profile: Pixels = np.minimum(cv2.resize(local, (columns, rows)), most)
     return profile
-
-
-@lru_cache(64)
-def _bar(rows: int, columns: int) -> Pixels:
-    return np.ones((rows, columns | 1), np.uint8)
 
 
 def _slope(mask: Pixels, coverage: float, tilt: float, play: float) -> float | None:

@@ -33,8 +33,11 @@ def reaching(strength: Pixels, level: float, seeds: MatLike) -> Pixels:
     return rest
 
 
-@lru_cache(256)
 def square(side: int) -> Pixels:
-    """Return a kernel of that side, or one more where that makes it odd."""
-    kernel: Pixels = cv2.getStructuringElement(cv2.MORPH_RECT, (side | 1, side | 1))
-    return kernel
+    return bar(side, side)
+
+
+@lru_cache(256)
+def bar(rows: float, columns: float) -> Pixels:
+    """Return a kernel of about that size, with a middle."""
+    return np.ones((round(rows) | 1, round(columns) | 1), np.uint8)

@@ -11,7 +11,8 @@ from inkdigit_engine.page import Pixels
 
 # In grey levels. Out-of-focus pencil has about 12; JPEG's ripple on blank paper, up to 5.
 _LEAST_CONTRAST = 7
-_TILE = 32
+TILE = 32
+"""The side up to which an image has room for a character and little else."""
 # Of the frame. Beside a stroke this fine, whatever is a fifth of the frame wide is not the pen's.
 _FINE_PEN = 0.08
 # Of the depth of a shadow. Anything fainter is the shadow's own unevenness.
@@ -57,7 +58,7 @@ def marks_on_flat_paper(grey: Pixels) -> Marks | None:
     if left == 0 or top == 0 or left + width == columns or top + height == rows:
         # A small tile is often cropped to its strokes, and has no room for much else.
         on_rim = inked - cv2.countNonZero(mask[1:-1, 1:-1]) if min(rows, columns) > 2 else inked
-        if max(rows, columns) > _TILE or width == columns or on_rim > 0.4 * (rows + columns):
+        if max(rows, columns) > TILE or width == columns or on_rim > 0.4 * (rows + columns):
             return None
     return Marks(strength, peak, 0)
 

@@ -125,7 +125,11 @@ def _belongs(piece: Piece, main: Piece, size: int, gap: int) -> bool:
     if tall and piece.size >= 0.25 * main.size and piece.peak >= 0.5 * main.peak:
         # Another character, however far: hiding it would turn a whole number into a sure digit.
         return True
-    if piece.peak < 0.33 * main.peak or (piece.at_edge and not main.at_edge and piece.size > size):
+    # A line that comes in from the frame is not the pen's, but a 5's long bar may run out of it.
+    flag = main.left - 0.25 * size < piece.left < main.right and piece.top < main.top
+    longest = 2 * size if flag else size
+    from_outside = piece.at_edge and not main.at_edge and piece.size > longest
+    if piece.peak < 0.33 * main.peak or from_outside:
         return False
     if piece.is_trace_beside(main) and piece.size > 0.8 * main.size:
         return False

@@ -17,12 +17,7 @@ def find_sheet(grey: Pixels) -> MatLike | None:
         return None
     light = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)[1]
     for mask in (light, cv2.bitwise_not(light)):
-        if _runs_all_round(mask):
-            continue
-        # The opening clears strokes and wood grain, and leaves only what has some area.
-        patches = cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(3))
-        outlines = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        outline = max(outlines, key=cv2.contourArea, default=None)
+        outline = None if _runs_all_round(mask) else _largest_patch(mask)
         if outline is not None and _is_sheet(outline, mask, dark=mask is not light):
             return cv2.convexHull(outline)
     return None
@@ -53,11 +48,24 @@ def _runs_all_round(mask: MatLike) -> bool:
     return cv2.countNonZero(mask) - cv2.countNonZero(inner) == mask.size - inner.size
 
 
+def _largest_patch(mask: MatLike) -> MatLike | None:
+    left, top, width, height = cv2.boundingRect(mask)
+    x, y = corner = max(0, left - 1), max(0, top - 1)
+    around = mask[y : top + height + 1, x : left + width + 1]
+    # The opening clears strokes and wood grain, and leaves only what has some area.
+    patches = cv2.morphologyEx(around, cv2.MORPH_OPEN, square(3))
+    found = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
+    return max(found[0], key=cv2.contourArea, default=None)
+
+
 def _is_sheet(outline: MatLike, mask: MatLike, dark: bool) -> bool:
     rows, columns = mask.shape
     left, top, width, height = cv2.boundingRect(outline)
     sides = (left == 0) + (top == 0) + (left + width == columns) + (top + height == rows)
     area = cv2.contourArea(outline)
+    # The cheapest sign of a stroke: even turned by 45 degrees, a sheet fills more of its bounds.
+    if area < 0.3 * width * height:
+        return False
     _, (across, down), _ = cv2.minAreaRect(outline)
     if sides > 2 or min(across, down) < max(20, max(across, down) / 3):
         return False

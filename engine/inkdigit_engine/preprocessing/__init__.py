@@ -22,6 +22,7 @@ from inkdigit_engine.result import Box
 Preprocessing: TypeAlias = Callable[[Page, Input], tuple[Pixels, Box] | None]
 """Gives a (height, width) or (height, width, 3) tile and where it came from, or None if blank."""
 
+_LEVEL = np.float32(1 / 255)
 _BY_NAME: dict[tuple[str, int], Preprocessing] = {
     ("binary", 1): binary_tile,
     ("ink", 1): ink_tile,
@@ -46,9 +47,8 @@ def preprocessing_for(wanted: Input) -> Preprocessing:
 def to_tensor(tiles: Sequence[Pixels] | Pixels, wanted: Input) -> NDArray[np.float32]:
     """Return the graph's input for a batch of tiles."""
     stack = np.asarray(tiles).reshape(len(tiles), wanted.height, wanted.width, -1)
-    if wanted.invert:
-        stack = 255 - stack
-    values: NDArray[np.float32] = np.multiply(stack, np.float32(1 / 255), dtype=np.float32)
+    values: NDArray[np.float32] = (255 - stack if wanted.invert else stack).astype(np.float32)
+    values *= _LEVEL
     if values.shape[3] != wanted.channels:
         values = values.repeat(wanted.channels, axis=3)
     if wanted.mean != (0,) or wanted.spread != (1,):

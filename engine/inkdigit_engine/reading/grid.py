@@ -8,8 +8,8 @@ import numpy as np
 from cv2.typing import MatLike
 from msgspec import Struct
 
-from inkdigit_engine.ink.masks import square
-from inkdigit_engine.reading.marks import bar, darkness_of
+from inkdigit_engine.ink.masks import bar, square
+from inkdigit_engine.reading.marks import darkness_of
 from inkdigit_engine.reading.view import View
 from inkdigit_engine.result import Box
 

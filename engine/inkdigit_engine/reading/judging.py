@@ -74,5 +74,5 @@ def _is_faint_number(span: Span, spelling: Spelling) -> bool:
     )
     if spelling.confidence > spelling.sure:
         # A line model reads a run of zeros into the grain of wood.
-        return clear > 0 or len({letter.text for letter in spelling.letters} - SIGNS) > 2
+        return clear > 0 or len({letter.text for letter in spelling.letters}.difference(SIGNS)) > 2
     return clear > 1 and 3 * clear >= len(spelling.letters)

@@ -8,7 +8,7 @@ import numpy as np
 from cv2.typing import MatLike
 from msgspec import Struct
 
-from inkdigit_engine.ink.masks import square
+from inkdigit_engine.ink.masks import bar, square
 from inkdigit_engine.reading.wood import wood_level
 
 LEAST_HEIGHT = 7
@@ -139,11 +139,6 @@ def _local_grain(darkness: MatLike, paper: MatLike) -> MatLike:
     padded = cv2.copyMakeBorder(sample, 7, 7, 7, 7, cv2.BORDER_REFLECT_101)
     grain = cv2.medianBlur(padded, 15)[7:-7, 7:-7]
     return cv2.resize(grain, darkness.shape[::-1], interpolation=cv2.INTER_NEAREST)
-
-
-def bar(rows: float, columns: float) -> MatLike:
-    """Return a kernel of about that size, with a middle."""
-    return cv2.getStructuringElement(cv2.MORPH_RECT, (round(columns) | 1, round(rows) | 1))
 
 
 def _ink_mask(strength: MatLike, noise: MatLike, size: float) -> MatLike:

@@ -9,9 +9,8 @@ import numpy as np
 from cv2.typing import MatLike
 from msgspec import Struct
 
-from inkdigit_engine.ink.masks import above, square
+from inkdigit_engine.ink.masks import above, bar, square
 from inkdigit_engine.reading.dirt import CLEAR
-from inkdigit_engine.reading.marks import bar
 
 # An oval fills 0.79 of its rectangle, and a squarish 0 up to 0.9.
 _FRAME_FILL = 0.93

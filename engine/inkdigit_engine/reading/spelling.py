@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.marks import Mark
 
-SIGNS = frozenset(".,-/:+=")
+SIGNS = tuple(".,-/:+=")
 OTHER = "?"
 
 

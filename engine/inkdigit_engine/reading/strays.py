@@ -1,14 +1,11 @@
 """Tells the pen's strokes that are no characters: rings, underlines and crossings-out."""
 
-import math
-
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+from inkdigit_engine.ink.rings import open_sectors
 from inkdigit_engine.reading.marks import LEAST_HEIGHT, Mark, joined
-
-_SECTORS = 24
 
 
 def without_rings(marks: list[Mark], labels: MatLike) -> list[Mark]:
@@ -60,6 +57,4 @@ def _is_hollow(mark: Mark) -> bool:
 def _surrounds(ring: Mark, held: Mark, labels: MatLike) -> bool:
     """The bracket of a Burmese 9 holds a curl too, but is open on one side."""
     ys, xs = np.nonzero(labels[ring.top : ring.bottom, ring.left : ring.right] == ring.labels[0])
-    angles = np.arctan2(ys + ring.top - held.y, xs + ring.left - held.x)
-    sectors = (angles * (_SECTORS / math.tau) % _SECTORS).astype(np.intp)
-    return len(np.unique(sectors)) >= _SECTORS - 1
+    return open_sectors(xs + ring.left - held.x + 1j * (ys + ring.top - held.y)) <= 1

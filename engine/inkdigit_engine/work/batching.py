@@ -1,8 +1,12 @@
 """The queue of jobs, and how batches are cut from it. The caller does the locking."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
-from typing import Any, NamedTuple, TypeAlias
+from itertools import accumulate
+from typing import Any, TypeAlias
+
+from msgspec import Struct
 
 from inkdigit_engine.work.items import BATCH_BYTES, BATCH_IMAGES, Item, size_of
 from inkdigit_engine.work.task import Task
@@ -19,7 +23,9 @@ class Job:
         """The most images in a batch of this task."""
         self.future: Future[list[Any]] = Future()
         self.taken = 0
-        self.slow = most < BATCH_IMAGES or (bool(items) and size_of(items[0]) > _SLOW_BYTES)
+        self.offsets = [0, *accumulate(map(size_of, items))]
+        """The bytes before each image, and after the last."""
+        self.slow = most < BATCH_IMAGES or (bool(items) and self.offsets[1] > _SLOW_BYTES)
         """Whether even one of its images holds a worker for milliseconds."""
         self._answered = 0
         self._parts: dict[int, list[Any]] = {}
@@ -44,7 +50,7 @@ class Job:
             pass
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True):
     job: Job
     start: int
     items: Sequence[Item]
@@ -67,17 +73,16 @@ def take_batch(waiting: Waiting, quick_first: bool = False) -> list[Piece]:
     for job in jobs:
         if batch and job.task != batch[0].job.task:
             continue
-        start = job.taken
-        for item in job.items[start : start + job.most - count]:
-            item_size = size_of(item)
-            if count and size + item_size > BATCH_BYTES:
-                break
-            count, size, job.taken = count + 1, size + item_size, job.taken + 1
-        if job.taken > start:
-            batch.append(Piece(job, start, job.items[start : job.taken]))
+        start, offsets = job.taken, job.offsets
+        fitting = bisect_right(offsets, offsets[start] + BATCH_BYTES - size) - 1
+        # An image that is too large for any batch goes alone.
+        end = job.taken = min(max(fitting, start + (not batch)), start + job.most - count)
+        if end > start:
+            count, size = count + end - start, size + offsets[end] - offsets[start]
+            batch.append(Piece(job, start, job.items[start:end]))
             del waiting[job.future]
-            if job.taken < len(job.items):
+            if end < len(job.items):
                 waiting[job.future] = job
-        if count == batch[0].job.most or size >= BATCH_BYTES:
+        if count == job.most or size >= BATCH_BYTES:
             break
     return batch

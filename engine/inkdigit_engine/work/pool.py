@@ -154,11 +154,11 @@ class Pool:
         try:
             results = _run_guarded(runner, batch[0].job.task, items)
         except BaseException as error:
-            for job, _, _ in batch:
+            for piece in batch:
                 if isinstance(error, Exception) and not self._closed:
-                    job.finish(error)
+                    piece.job.finish(error)
                 else:
-                    job.future.cancel()
+                    piece.job.future.cancel()
             if not isinstance(error, Exception):
                 raise
             return
@@ -169,10 +169,11 @@ class Pool:
             self._on_batch(len(items), seconds)
         offset, complete = 0, []
         with self._lock:
-            for job, start, part in batch:
-                if job.record(start, results[offset : offset + len(part)]):
-                    complete.append(job)
-                offset += len(part)
+            for piece in batch:
+                end = offset + len(piece.items)
+                if piece.job.record(piece.start, results[offset:end]):
+                    complete.append(piece.job)
+                offset = end
         for job in complete:
             job.finish()
 

@@ -118,7 +118,7 @@ class Worker:
         self._stop()
 
     def _revive(self) -> None:
-        if self._process is None or self._process.poll() is not None:
+        if self._process is None or self._process.returncode is not None:
             self.start()
 
     def _slot(self, model: Stored, load: dict[int, ModelFile]) -> int:
@@ -131,7 +131,7 @@ class Worker:
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> None:
         # Counts its own naps and not the clock, so that Ctrl-Z or a paused machine is no hang.
-        while process.returncode is None:
+        while process.poll() is None:
             left = self._seconds_left
             time.sleep(_WATCH_SECONDS)
             if left is self._seconds_left:

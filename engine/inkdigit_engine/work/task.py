@@ -1,6 +1,7 @@
 """What to do with a batch."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Generic, Protocol, cast
 
@@ -22,7 +23,7 @@ class Stored(Protocol):
 
 
 class Models(Protocol):
-    """What a worker needs to make a `Reader`. A `Reader` is one, and so are its bare files."""
+    """What a worker needs to make a `Reader`. A `Reader` is one, and so is `BareModels`."""
 
     info: ModelInfo
 
@@ -31,6 +32,21 @@ class Models(Protocol):
 
     @property
     def lines(self) -> Stored | None: ...
+
+
+@dataclass(eq=False)
+class BareFile:
+    """A `Stored` that is never loaded here, so that workers agree whatever becomes of the file."""
+
+    info: ModelInfo
+    content: bytes = field(repr=False)
+
+
+@dataclass(unsafe_hash=True)
+class BareModels:
+    info: ModelInfo
+    characters: BareFile = field(compare=False)
+    lines: BareFile | None = field(default=None, compare=False)
 
 
 class Task(Struct, Generic[Answer], frozen=True):

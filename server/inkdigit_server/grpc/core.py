@@ -50,7 +50,9 @@ class Call:
     def receive(self, then: Callable[[bytes | None], None]) -> None:
         """Give the next message, or None after the last. A call that is cut gives neither."""
         operation = _cygrpc.ReceiveMessageOperation(_NO_FLAGS)
-        self._start((operation,), lambda event: event.success and then(operation.message()))
+        self._start(
+            (operation,), lambda event: then(operation.message()) if event.success else None
+        )
 
     def send(self, message: bytes, then: Callable[[Any], None], more_ready: bool) -> None:
         flags = _cygrpc.WriteFlag.buffer_hint if more_ready else _NO_FLAGS

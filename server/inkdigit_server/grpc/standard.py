@@ -19,7 +19,7 @@ HEALTH = "grpc.health.v1.Health"
 class Health:
     def __init__(self, services: Collection[str]) -> None:
         self._services = {"", *services}
-        self._status = HealthCheckResponse.SERVING
+        self._serving = True
         self._lock = threading.Lock()
         self._watchers: WeakSet[Future[None]] = WeakSet()
 
@@ -33,7 +33,7 @@ class Health:
     def stop(self) -> None:
         """Tell everyone, now and from now on, that the server is not serving."""
         with self._lock:
-            self._status = HealthCheckResponse.NOT_SERVING
+            self._serving = False
         for watcher in list(self._watchers):
             if watcher.set_running_or_notify_cancel():
                 watcher.set_result(None)
@@ -48,14 +48,14 @@ class Health:
         name = request.service
         with self._lock:
             now = self._response(name)
-            if self._status != HealthCheckResponse.SERVING:
+            if not self._serving:
                 return [now]
             self._watchers.add(stopping)
         return [now, Later(stopping, lambda _: self._response(name))]
 
     def _response(self, name: str) -> HealthCheckResponse:
-        known = name in self._services
-        return HealthCheckResponse(status=self._status if known else "SERVICE_UNKNOWN")
+        status = "SERVING" if self._serving else "NOT_SERVING"
+        return HealthCheckResponse(status=status if name in self._services else "SERVICE_UNKNOWN")
 
 
 def reflection_methods(services: Collection[str]) -> dict[bytes, Method]:

@@ -3,12 +3,11 @@
 import logging
 import threading
 import time
-from dataclasses import dataclass
 
 from inkdigit_engine.model_names import DEFAULT_MODEL, LINES, paired, unknown_model
-from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.work.listing import ModelList
 from inkdigit_engine.work.runners import Worker, WorkerError
+from inkdigit_engine.work.task import BareModels
 from inkdigit_server.errors import ModelVersionError
 from inkdigit_server.models.stock import ModelFile, Stock
 from inkdigit_server.settings import Settings
@@ -21,13 +20,6 @@ INSISTED_SECONDS = 60
 MAX_RETIRED = 8
 
 
-@dataclass(eq=False)
-class Served:
-    info: ModelInfo
-    characters: ModelFile
-    lines: ModelFile | None = None
-
-
 class Models:
     """Safe to share between threads. A name from a caller never reaches the disk."""
 
@@ -36,8 +28,8 @@ class Models:
         self._settings = settings
         self._default = settings.default_model or DEFAULT_MODEL
         self.stock = Stock(settings.models, self._default, worker)
-        self._served: dict[tuple[str, bool], Served] = {}
-        self._insisted: dict[tuple[str, bool, str], tuple[float, Served]] = {}
+        self._served: dict[tuple[str, bool], BareModels] = {}
+        self._insisted: dict[tuple[str, bool, str], tuple[float, BareModels]] = {}
         self._inspector: Worker | None = None
         self._closed = threading.Event()
         self._publish()
@@ -45,7 +37,7 @@ class Models:
         if settings.models:
             threading.Thread(target=self._watch, name="models", daemon=True).start()
 
-    def find(self, name: str, version: str, lines: bool) -> Served:
+    def find(self, name: str, version: str, lines: bool) -> BareModels:
         """A replaced version still answers a job that has been insisting on it."""
         name = name or self._default
         current = self._served.get((name, lines))
@@ -72,9 +64,9 @@ class Models:
         files, served = self.stock.files, {}
         for name, file in files.items():
             if not file.reads_lines:
-                served[name, False] = served[name, True] = Served(file.info, file)
+                served[name, False] = served[name, True] = BareModels(file.info, file)
                 if (lines := files.get(name + LINES)) and lines.reads_lines:
-                    served[name, True] = Served(paired(file.info, lines.info), file, lines)
+                    served[name, True] = BareModels(paired(file.info, lines.info), file, lines)
         models, readers = (
             tuple(model.info for key, model in served.items() if key[1] == lines)
             for lines in (False, True)

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from inkdigit_engine.errors import ModelFileError
 from inkdigit_engine.model_names import BUILT_IN, LINES, model_files, version_of
-from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.work.runners import Worker
+from inkdigit_engine.work.task import BareFile
 from inkdigit_server.models.folder import Folder
 
 log = logging.getLogger(__name__)
@@ -19,12 +19,8 @@ _MAX_MODEL_BYTES = 2**31
 
 
 @dataclass(eq=False)
-class ModelFile:
-    """The front process holds the bytes, so that workers agree whatever becomes of the file."""
-
-    info: ModelInfo
-    content: bytes = field(repr=False)
-    reads_lines: bool
+class ModelFile(BareFile):
+    reads_lines: bool = False
 
 
 class _Refusal(NamedTuple):

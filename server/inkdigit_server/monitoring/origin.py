@@ -2,13 +2,14 @@
 
 import random
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 REQUEST_ID_HEADER = "x-request-id"
 _USABLE_ID = re.compile(r"[\w.:/=+-]{1,128}", re.ASCII)
 
 
-class Origin(NamedTuple):
+class Origin(Struct, frozen=True, gc=False):
     face: str
     """One of "grpc", "http", "inference-grpc" and "inference-http"."""
     request_id: str

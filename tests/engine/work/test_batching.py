@@ -31,9 +31,9 @@ def test_each_job_gets_its_own_answers_from_bounded_batches_of_one_task(shapes):
         assert len({piece.job.task for piece in batch}) == 1
         assert len(items) <= BATCH_IMAGES
         assert sum(item.size for item in items) <= BATCH_BYTES
-        for job, start, part in batch:
-            if job.record(start, part):
-                job.finish()
+        for piece in batch:
+            if piece.job.record(piece.start, piece.items):
+                piece.job.finish()
     assert [job.future.result(0) for job in jobs] == [job.items for job in jobs]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from inkdigit_engine.classifier import Classifier
-from inkdigit_engine.decision import STATUSES, decide
+from inkdigit_engine.decision import decide
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Pixels
@@ -41,7 +41,7 @@ def read_all(classifier: Classifier, samples: Sequence[Sample]) -> Iterator[Read
     pending = zip(samples, each(partial(_tile, spec.input), samples), strict=True)
     while batch := list(islice(pending, _BATCH)):
         if tiles := [tile for _, tile in batch if isinstance(tile, np.ndarray)]:
-            answers = zip(*decide(classifier.logits(tiles), spec), strict=True)
+            choices = iter(decide(classifier.logits(tiles), spec))
         for sample, tile in batch:
             truth = spec.labels[places[sample.label]] if sample.label in places else sample.label
             if not isinstance(tile, np.ndarray):
@@ -49,13 +49,12 @@ def read_all(classifier: Classifier, samples: Sequence[Sample]) -> Iterator[Read
                     sample.name, truth, Status.ERROR if tile else Status.BLANK, error=tile
                 )
                 continue
-            probabilities, code = next(answers)
-            if STATUSES[code] is Status.REJECTED:
+            choice = next(choices)
+            if choice.status is Status.REJECTED:
                 yield Reading(sample.name, truth, Status.REJECTED)
             else:
-                best = int(probabilities.argmax())
-                confidence = round(float(probabilities[best]), 6)
-                yield Reading(sample.name, truth, STATUSES[code], spec.labels[best], confidence)
+                label, confidence = spec.labels[choice.best], round(choice.confidence, 6)
+                yield Reading(sample.name, truth, choice.status, label, confidence)
 
 
 def _tile(wanted: Input, sample: Sample) -> Pixels | str | None:

@@ -10,11 +10,12 @@ INPUT = Input("line", width=128, height=HEIGHT)
 
 
 class _Context(nn.Module):
-    """Adds to each column what its neighbours say."""
+    """Adds to each place what its neighbours say, `reach` columns away and over `rows` rows."""
 
-    def __init__(self, channels: int, reach: int) -> None:
+    def __init__(self, channels: int, reach: int, rows: int = 1) -> None:
         super().__init__()
-        self.layers = _layer(channels, channels, (1, 3), padding=(0, reach), dilation=(1, reach))
+        padding = rows // 2, reach
+        self.layers = _layer(channels, channels, (rows, 3), padding=padding, dilation=(1, reach))
 
     def forward(self, columns: Tensor) -> Tensor:
         added: Tensor = self.layers(columns)
@@ -22,7 +23,8 @@ class _Context(nn.Module):
 
 
 class Sequence(nn.Module):
-    def __init__(self, classes: int, width: int = 24) -> None:
+    def __init__(self, classes: int, width: int = 24, depth: int = 0) -> None:
+        """`depth` is the number of further layers that see a character's whole shape."""
         super().__init__()
         self.layers = nn.Sequential(
             *convolution(1, width, size=5, stride=2),
@@ -30,6 +32,7 @@ class Sequence(nn.Module):
             *convolution(2 * width, 2 * width),
             _layer(2 * width, 3 * width, (3, 3), stride=(2, 1), padding=(1, 1)),
             *convolution(3 * width, 3 * width),
+            *(_Context(3 * width, 1, rows=3) for _ in range(depth)),
             _layer(3 * width, 6 * width, (HEIGHT // 8, 1)),
             *(_Context(6 * width, reach) for reach in (1, 2, 3)),
             nn.Conv2d(6 * width, classes, 1),

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,7 +18,7 @@ from inkdigit_training.fitting import Epoch, Schedule, fit, predict
 from inkdigit_training.jitter import Jitter
 from inkdigit_training.networks.cascade import Cascade
 from inkdigit_training.recipes._material import LICENCE
-from inkdigit_training.recipes._shards import drawn
+from inkdigit_training.recipes._shards import Round, drawn
 from inkdigit_training.synthesis.mixture import Ingredient, synthesise
 
 _VALIDATION = 30_000
@@ -38,11 +37,6 @@ class Material:
     test: Callable[[], dict[str, Examples]] = dict
 
 
-class Round(NamedTuple):
-    tiles: int
-    epochs: int
-
-
 @dataclass(frozen=True)
 class DigitRecipe:
     description: str
@@ -50,7 +44,7 @@ class DigitRecipe:
     material: Callable[[Path, Path], Material]
     """Given the folders of data and of fonts."""
     rounds: tuple[Round, ...]
-    """The deep network is fitted once for each, to new tiles, and more gently each time."""
+    """The deep network's."""
     width: int
     quick_epochs: int
     margin: float = 5.0

@@ -16,7 +16,7 @@ from inkdigit_engine.ink import find_ink
 from inkdigit_engine.model_file import ModelSpec, Network, Source
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.line import line_tile
-from inkdigit_engine.reading.spelling import OTHER
+from inkdigit_engine.reading.spelling import OTHER, SIGNS
 from inkdigit_training.ctc import PADDING, WholeLine, calibrate_lines
 from inkdigit_training.examples import Examples, joined
 from inkdigit_training.export import export
@@ -25,12 +25,12 @@ from inkdigit_training.jitter import Jitter
 from inkdigit_training.networks.sequence import INPUT
 from inkdigit_training.networks.sequence import Sequence as SequenceNetwork
 from inkdigit_training.recipes._material import LICENCE, read_fonts
-from inkdigit_training.recipes._shards import drawn
+from inkdigit_training.recipes._shards import Round, drawn
 from inkdigit_training.synthesis import line_writing
 from inkdigit_training.synthesis.glyphs import pick
 from inkdigit_training.synthesis.latin_shapes import LETTERS
 from inkdigit_training.synthesis.line_scenes import LONGEST, line_picture, random_text
-from inkdigit_training.synthesis.line_writing import SIGNS, Alphabet
+from inkdigit_training.synthesis.line_writing import Alphabet
 from inkdigit_training.synthesis.mixture import as_page
 from inkdigit_training.synthesis.printed_lines import printed_line
 from inkdigit_training.synthesis.strokes import Strokes, with_flicks, write
@@ -38,6 +38,8 @@ from inkdigit_training.synthesis.tracing import traced
 
 _VALIDATION = 5000
 _PRINTED_SHARE = 0.04
+# Slant is a share of the width, which is four times the height.
+_JITTER = Jitter(0, slant=0.04, shift=0.012, scale=(0.93, 1.02), widening=0.02, ripple=0.5)
 
 _Line: TypeAlias = Callable[[Generator], tuple[Pixels, str]]
 
@@ -56,9 +58,9 @@ class LineRecipe:
     description: str
     digits: str
     material: Callable[[Path, Path], Material]
-    lines: int
+    rounds: tuple[Round, ...]
     width: int
-    epochs: int
+    depth: int = 0
 
     def train(
         self,
@@ -73,38 +75,38 @@ class LineRecipe:
         on_epoch: Callable[[Epoch], None],
     ) -> ModelSpec:
         material = self.material(data, fonts)
-        labels = self.digits + SIGNS + OTHER
-        count = round(self.lines * share)
-        on_step(f"Writing {count:,} lines")
+        labels = "".join([self.digits, *SIGNS, OTHER])
+        counts = [round(lines * share) for lines, _ in self.rounds]
 
         def lines(line: _Line, count: int, seed: int, folder: str) -> Examples:
             return drawn(partial(_lines, line, labels), count, seed, work / folder)
 
-        training = lines(partial(_written, self.digits, material.training), count, seed, "training")
-        if material.fonts:
-            printed = partial(printed_line, self.digits, material.fonts, INPUT.width)
-            some = math.ceil(_PRINTED_SHARE * count)
-            training = joined([training, lines(printed, some, seed + 2, "printed")])
         held_out = partial(_written, self.digits, material.validation)
-        validation = lines(held_out, min(_VALIDATION, count), seed + 1, "validation")
+        validation = lines(held_out, min(_VALIDATION, counts[0]), seed + 1, "validation")
+        written = partial(_written, self.digits, material.training)
+        printed = partial(printed_line, self.digits, material.fonts, INPUT.width)
 
-        on_step("Fitting")
         torch.manual_seed(seed)
-        network = Network("sequence", {"width": self.width})
+        network = Network("sequence", {"width": self.width, "depth": self.depth})
         model = SequenceNetwork(len(labels) + 1, **network.arguments)
-        # Slant is a share of the width, which is four times the height.
-        jitter = Jitter(0, slant=0.04, shift=0.012, scale=(0.93, 1.02), widening=0.02, ripple=0.5)
-        schedule = Schedule(self.epochs, 64, 0.003, augment=jitter, seed=seed)
-        fit(
-            model,
-            training,
-            validation,
-            schedule,
-            wanted=INPUT,
-            objective=WholeLine(),
-            checkpoint=work / "lines.pt",
-            on_epoch=on_epoch,
-        )
+        for done, (count, (_, epochs)) in enumerate(zip(counts, self.rounds, strict=True)):
+            on_step(f"Writing {count:,} lines")
+            own = seed + 3 * done
+            training = lines(written, count, own, f"training-{done}")
+            if material.fonts:
+                some = math.ceil(_PRINTED_SHARE * count)
+                training = joined([training, lines(printed, some, own + 2, f"printed-{done}")])
+            on_step("Fitting")
+            fit(
+                model,
+                training,
+                validation,
+                Schedule(epochs, 64, 0.003 / 2**done, augment=_JITTER, seed=own),
+                wanted=INPUT,
+                objective=WholeLine(),
+                checkpoint=work / f"lines-{done}.pt",
+                on_epoch=on_epoch,
+            )
 
         on_step("Calibrating and exporting")
         logits = predict(model, validation.tiles, INPUT)

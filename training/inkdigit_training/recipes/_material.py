@@ -21,6 +21,7 @@ from inkdigit_training.synthesis.glyphs import Draw, draw_image, draw_shape
 from inkdigit_training.synthesis.latin_shapes import LETTERS
 from inkdigit_training.synthesis.mixture import Ingredient, Picture, as_page, pictured
 from inkdigit_training.synthesis.strokes import Strokes
+from inkdigit_training.synthesis.things import picture_of_things
 
 _NO_DIGIT = 10
 
@@ -116,7 +117,7 @@ def spread(pictures: Pictures, weight: float, labels: Sequence[str] = ()) -> lis
 
 
 def not_characters(digits: Sequence[Draw], fonts: Path, unlike: str) -> list[Ingredient]:
-    """Return 17 parts of things that are no digit. `unlike` are the letters to include."""
+    """Return 20 parts of things that are no digit. `unlike` are the letters to include."""
     shapes = {
         name: ways
         for name, ways in LETTERS.items()
@@ -127,7 +128,7 @@ def not_characters(digits: Sequence[Draw], fonts: Path, unlike: str) -> list[Ing
         *spread({name: pictured(draw) for name, draw in each(draw_shape, shapes).items()}, 5.5),
         *spread({name: pictured(draw) for name, draw in printed.items()}, 3),
         *spread({"number": pictured(partial(others.draw_number, digits), 0.5)}, 4),
-        *spread({"scribble": pictured(others.draw_scribble)}, 2.5),
+        *spread({"scribble": pictured(others.draw_scribble)}, 3),
         *spread({"blot": pictured(others.draw_blot)}, 0.5),
-        *spread({"texture": lambda rng: (others.texture(rng), None)}, 1.5),
+        *spread({"things": lambda rng: (picture_of_things(rng), None)}, 4),
     ]

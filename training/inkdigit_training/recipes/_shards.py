@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +11,13 @@ from inkdigit_engine.shell.files import replacing
 from inkdigit_training.examples import Examples, joined
 
 _SHARD = 50_000
+
+
+class Round(NamedTuple):
+    """One fitting, to new examples, and at half the learning rate of the round before."""
+
+    tiles: int
+    epochs: int
 
 
 def drawn(

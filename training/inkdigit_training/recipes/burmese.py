@@ -7,8 +7,9 @@ from inkdigit_engine.model_file import Source
 from inkdigit_engine.page import Pixels
 from inkdigit_training.datasets.published import BHDD
 from inkdigit_training.recipes import _material as material
-from inkdigit_training.recipes._digits import DigitRecipe, Material, Round
+from inkdigit_training.recipes._digits import DigitRecipe, Material
 from inkdigit_training.recipes._material import by_label, each, from_images, split, spread
+from inkdigit_training.recipes._shards import Round
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
 from inkdigit_training.synthesis.glyphs import Draw, draw_image, draw_shape, draw_trajectory

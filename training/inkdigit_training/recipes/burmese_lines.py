@@ -7,6 +7,7 @@ import numpy as np
 from inkdigit_engine.reading.spelling import OTHER
 from inkdigit_training.recipes import _material as material
 from inkdigit_training.recipes._lines import LineRecipe, Material, letters, retraced, shaped
+from inkdigit_training.recipes._shards import Round
 from inkdigit_training.recipes.burmese import CONSONANTS, LABELS, read_bhdd
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
 
@@ -29,5 +30,5 @@ def _material(data: Path, fonts: Path) -> Material:
 
 
 RECIPE = LineRecipe(
-    "Numbers in Burmese digits", "".join(LABELS), _material, lines=80_000, width=16, epochs=3
+    "Numbers in Burmese digits", "".join(LABELS), _material, (Round(250_000, 3),), width=16, depth=1
 )

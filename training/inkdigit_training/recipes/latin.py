@@ -9,8 +9,9 @@ from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.ink import ink_tile
 from inkdigit_training.examples import Examples
 from inkdigit_training.recipes import _material as material
-from inkdigit_training.recipes._digits import DigitRecipe, Material, Round
+from inkdigit_training.recipes._digits import DigitRecipe, Material
 from inkdigit_training.recipes._material import by_label, each, from_images, split, spread
+from inkdigit_training.recipes._shards import Round
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.sources.uci import read_optdigits
 from inkdigit_training.synthesis import burmese_shapes, hurried_shapes, latin_shapes
@@ -60,7 +61,7 @@ def _material(data: Path, fonts: Path) -> Material:
         *written(redrawn, 25, variety=0.75),
         *written(traced, 11),
         *written(each(draw_shape, latin_shapes.DIGITS), 10),
-        *written(each(draw_shape, _hurried()), 6),
+        *written(each(draw_shape, _hurried()), 4),
         *written(each(draw_image, material.read_fonts(fonts, "".join(LABELS))), 3.5),
         *as_they_are(crops, 2.5),
         *written(from_images(crops), 4),
@@ -97,8 +98,8 @@ RECIPE = DigitRecipe(
     "Western digits, 0 to 9",
     LABELS,
     _material,
-    (Round(500_000, 4), Round(500_000, 4), Round(250_000, 1)),
+    (Round(500_000, 4), Round(500_000, 4), Round(500_000, 3)),
     width=32,
-    quick_epochs=4,
-    margin=3.0,
+    quick_epochs=5,
+    margin=4.0,
 )

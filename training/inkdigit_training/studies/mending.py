@@ -10,14 +10,13 @@ import torch
 from numpy.random import Generator
 
 from inkdigit_engine.classifier import Classifier
-from inkdigit_engine.decision import STATUSES, decide
+from inkdigit_engine.decision import decide
 from inkdigit_engine.errors import ImageError
 from inkdigit_engine.ink import find_ink
 from inkdigit_engine.ink.mending import closed, count_pieces
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.page import Pixels
 from inkdigit_engine.preprocessing.ink import normalise
-from inkdigit_engine.result import Status
 from inkdigit_training.datasets import Sample, examples_for, match_labels
 from inkdigit_training.examples import Examples
 from inkdigit_training.fitting import Schedule, fit
@@ -83,9 +82,8 @@ def right_after_mending(classifier: Classifier, samples: Sequence[Sample]) -> li
         ]
         distinct, choices = np.unique(radii, return_inverse=True)
         tiles = [normalise(closed(ink, int(r)), wanted.width, wanted.height) for r in distinct]
-        probabilities, statuses = decide(classifier.logits(tiles), classifier.spec)
-        answered = statuses != STATUSES.index(Status.REJECTED)
-        right += (answered & (probabilities.argmax(1) == places.get(label, -1)))[choices]
+        answers = decide(classifier.logits(tiles), classifier.spec)
+        right += np.array([answer.names(places.get(label, -1)) for answer in answers])[choices]
     return [int(count) for count in right]
 
 

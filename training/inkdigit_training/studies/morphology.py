@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from inkdigit_engine.classifier import Classifier
-from inkdigit_engine.decision import STATUSES, decide
+from inkdigit_engine.decision import decide
 from inkdigit_engine.model_file import ModelSpec, Network, Source
 from inkdigit_engine.result import Status
 from inkdigit_training.calibration import calibrate
@@ -108,10 +108,10 @@ def export_better(
 
 
 def answers_of(reference: nn.Module, better: Classifier, examples: Examples) -> Answers:
-    probabilities, statuses = decide(better.logits(examples.tiles), better.spec)
+    choices = decide(better.logits(examples.tiles), better.spec)
     return Answers(
         examples,
         predict(reference, examples.tiles, INPUT).argmax(1),
-        probabilities.argmax(1),
-        statuses == STATUSES.index(Status.SURE),
+        np.array([choice.best for choice in choices]),
+        np.array([choice.status is Status.SURE for choice in choices]),
     )

@@ -19,6 +19,7 @@ from inkdigit_training.synthesis.strokes import Strokes
 LONGEST = 10
 _ZOOM = 3
 ROWS = 48
+_CLOSINGS = ["", "", "", "", "-", ".-", ".-", ",-", "=", ".=", "."]
 
 
 def random_text(digits: Sequence[str], rng: Generator) -> str:
@@ -36,8 +37,8 @@ def random_text(digits: Sequence[str], rng: Generator) -> str:
             text += text[-1]
         else:
             text += digits[0] if rng.random() < zeros else pick(digits, rng)
-    if rng.random() < 0.22:
-        text = text[: rng.integers(1, 7)] + pick(["", "", "", "", "-", ".-", ",-", "=", "."], rng)
+    if rng.random() < 0.25:
+        text = text[: rng.integers(1, 7)] + pick(_CLOSINGS, rng)
     return text
 
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from inkdigit_engine.reading.spelling import OTHER
+from inkdigit_engine.reading.spelling import OTHER, SIGNS
 from inkdigit_training.synthesis.glyphs import between, pick
 from inkdigit_training.synthesis.strokes import Points, Strokes, spline, write
 
@@ -17,18 +17,24 @@ Path: TypeAlias = Callable[[Generator], Strokes]
 Alphabet: TypeAlias = Mapping[str, Sequence[Path]]
 """For each digit and for `OTHER`, the sources of its pen paths."""
 
-SIGNS = ".,-/:+="
-
 _DOTS = ["0,0 60,100", "0,60 100,0", "0,0 100,10", "50,0 0,50 50,100 100,50 50,0"]
+_DASHES = ["0,0 50,0 100,0"] * 2 + ["0,8 50,2 100,0", "0,34 44,12 100,0", "0,22 54,20 100,0"]
+_EQUALS = [
+    "0,0 100,0; 0,36 100,36",
+    "0,0 80,-4; 10,44 100,40",
+    "0,14 90,0; 24,74 70,66",
+    "10,10 60,0; 0,70 100,50",
+    "0,6 80,0| 20,52| 100,44",
+]
 # A sign's shapes, then the ranges of its size and of its middle's depth, in digit heights.
 _SIGNS = {
     ".": (_DOTS, (0.03, 0.12), (0.68, 1.02)),
     ",": (["40,0 30,50 0,100", "10,0 36,14 30,56 0,100", "14,0 0,100"], (0.24, 0.5), (0.98, 1.14)),
-    "-": (["0,0 50,0 100,0", "0,8 50,2 100,0"], (0.25, 1.0), (0.35, 0.9)),
+    "-": (_DASHES, (0.25, 1.2), (0.35, 0.9)),
     "/": (["46,0 22,50 0,100", "70,0 34,50 0,100"], (1.3, 1.65), (0.5, 0.64)),
     ":": (["0,0 8,8; 0,92 8,100"], (0.35, 0.6), (0.45, 0.65)),
     "+": (["50,0 50,100; 0,50 100,50"], (0.45, 0.7), (0.42, 0.6)),
-    "=": (["0,0 100,0; 0,36 100,36", "0,0 80,-4; 10,44 100,40"], (0.25, 0.9), (0.15, 0.8)),
+    "=": (_EQUALS, (0.25, 0.9), (0.1, 0.85)),
 }
 
 
@@ -44,18 +50,21 @@ class Hand:
     """The height of its zeros, which a quick hand makes small and flat."""
     opening: float
     """The height of its first character, beside the others'."""
+    tucks: float
+    """How often a digit is begun under the flag, or over the tail, of the one before."""
 
 
 def random_hand(rng: Generator) -> Hand:
     hurried = rng.random() < 0.55
     return Hand(
         slant=rng.normal(0.25, 0.25) if hurried else rng.normal(0.03, 0.13),
-        width=math.exp(rng.normal(0.06, 0.23 if hurried else 0.15)),
-        gap=rng.uniform(-0.02, 0.26) if hurried or rng.random() < 0.4 else between(0.15, 1.1, rng),
+        width=math.exp(rng.normal(0.16, 0.26) if hurried else rng.normal(0.08, 0.17)),
+        gap=rng.uniform(-0.05, 0.26) if hurried or rng.random() < 0.4 else between(0.15, 1.1, rng),
         unevenness=rng.uniform(0.05, 0.17) if hurried else rng.uniform(0.02, 0.09),
         joins=pick([0, 0.1, 0.6], rng) if hurried else 0,
         zero=rng.uniform(0.5, 1) if hurried else rng.uniform(0.85, 1),
         opening=rng.uniform(1, 1.7) if hurried and rng.random() < 0.25 else 1,
+        tucks=pick([0, 0.5, 0.9], rng) if hurried else 0,
     )
 
 
@@ -79,6 +88,8 @@ def written(
         if character == "/" or text[index - 1] == "/":
             gap -= 0.18
         left = right + gap if index else 0
+        if text[index : index + 2].isdecimal() and rng.random() < hand.tucks:
+            width -= rng.uniform(0.4, 1) * _overhang(strokes)
         strokes = [(stroke + np.array([left, drift])) @ shear for stroke in strokes]
         right = left + width + (0.1 if width < 0.2 and character not in SIGNS else 0)
         before = text[index - 1] if index else "."
@@ -114,6 +125,13 @@ def _letter(
     points += np.sin(4.5 * points[:, 1:] + rng.uniform(0, 7, 2)) * bows * 0.032
     top = (1 - height) * rng.uniform(0.3, 1) + 0.4 * hand.unevenness * lift
     return _parted((points - (x.min(), 0)) * height + (0, top), strokes)
+
+
+def _overhang(strokes: Strokes) -> float:
+    """Return how far a character's top or foot reaches to the right of its body."""
+    x, y = np.concatenate(strokes).T
+    body = np.abs(y - (y.min() + y.max()) / 2) < 0.32 * np.ptp(y)
+    return float(x.max() - x[body].max()) if body.any() else 0.0
 
 
 def _sign(character: str, rng: Generator) -> list[Points]:

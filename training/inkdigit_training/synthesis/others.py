@@ -1,4 +1,4 @@
-"""Things that are not one character: scribbles, blots, textures and whole numbers."""
+"""Things that are not one character: scribbles, blots and whole numbers."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from inkdigit_engine.page import Pixels
 from inkdigit_training.synthesis.glyphs import Draw, between, cropped, on_canvas, pen_width, pick
-from inkdigit_training.synthesis.hand import smooth_noise
 from inkdigit_training.synthesis.strokes import Points, render, spline
 
 
@@ -16,7 +15,7 @@ def draw_scribble(rng: Generator) -> Pixels:
     """Return a tangle or a crossing-out, with too many turns to be a character."""
     if rng.random() < 0.25:
         return render([_loops(rng)], pen_width(rng))
-    count = int(rng.integers(8, 26))
+    count = round(between(7, 26, rng))
     points = rng.uniform(0, 100, (count, 2))
     if rng.random() < 0.4:
         points[:, 0] = np.linspace(0, rng.uniform(60, 200), count) + rng.normal(0, 8, count)
@@ -69,17 +68,3 @@ def draw_number(characters: Sequence[Draw], rng: Generator) -> Pixels:
         # A 1 that touched its neighbour would look like a part of it.
         left += columns + int(max(gap, 7) if min(g.shape[1] for g in glyphs) < 24 else gap)
     return on_canvas(cropped(canvas))
-
-
-def texture(rng: Generator) -> Pixels:
-    """Return a picture with no writing in it: clouds, gravel, or a heap of shapes."""
-    shape = tuple(rng.integers(24, 90, 2).tolist())
-    octaves = [smooth_noise(shape, knots, rng) * rng.random() ** 2 for knots in (3, 6, 12, 24, 60)]
-    field = np.sum(octaves, axis=0)
-    if rng.random() < 0.5:
-        for _ in range(rng.integers(2, 9)):
-            corners = rng.uniform(-0.1, 1.1, (rng.integers(3, 6), 2)) * shape[::-1]
-            cv2.fillPoly(field, [corners.astype(np.int32)], (rng.normal(0, 1.5),))
-    if rng.random() < 0.3:
-        field = np.tanh(3 * field + rng.normal(0, 2))
-    return np.asarray(np.clip(128 + field * between(10, 90, rng), 0, 255), np.uint8)

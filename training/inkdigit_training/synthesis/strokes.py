@@ -52,6 +52,28 @@ def with_flicks(strokes: Strokes, rng: Generator) -> Strokes:
     return flicked
 
 
+def with_loops(strokes: Strokes, rng: Generator) -> Strokes:
+    """Return `write`'s strokes from a pen that goes round some sharp corners, and does not stop."""
+    return [_looped(stroke, rng) for stroke in strokes]
+
+
+def _looped(stroke: Points, rng: Generator) -> Points:
+    path = stroke[:, 0] + 1j * stroke[:, 1]
+    path = path[np.abs(np.diff(path, prepend=np.inf)) > 1e-6]
+    steps = np.diff(path)
+    turns = np.angle(steps[1:] / steps[:-1])
+    corners = [at for at in np.flatnonzero(np.abs(turns) > 1.7) + 1 if 3 <= at < len(path) - 3]
+    for at in corners[::-1][:1] if rng.random() < 0.5 else corners[:1]:
+        outward = np.exp(1j * np.angle(steps[at - 1])) - np.exp(1j * np.angle(steps[at]))
+        outward *= rng.uniform(5, 13) / abs(outward)
+        aside = 1j * np.sign(turns[at - 1]) * rng.uniform(0.6, 1.1)
+        loop = path[at] + outward * np.array([aside - 0.3, 0.7, -aside - 0.3])
+        through = np.array([path[at - 3], *loop, path[at + 3]])
+        curve = spline(np.stack([through.real, through.imag], axis=1)) @ [1, 1j]
+        path = np.concatenate([path[: at - 3], curve, path[at + 4 :]])
+    return np.stack([path.real, path.imag], axis=1)
+
+
 def _run_on(stroke: Points, side: int, rng: Generator) -> Points:
     heading = stroke[-1] - stroke[-2]
     ahead = stroke[-1] + heading * rng.uniform(1, 6) / (np.hypot(*heading) + 1e-6)
