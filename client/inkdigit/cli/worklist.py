@@ -25,10 +25,7 @@ class Worklist:
         """)
         self._database.executemany(
             "INSERT INTO found VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                (argument, _blob(natural_key(path)), _blob(path), _blob(identity), skipped, problem)
-                for argument, path, identity, skipped, problem in found
-            ),
+            map(_row, found),
         )
 
     def close(self) -> None:
@@ -55,7 +52,7 @@ class Worklist:
 
     def records(self, read: Reader) -> Iterator[Record]:
         """Read the remaining files, in the order of the arguments and then in natural order."""
-        sent: deque[tuple[str, str | None]] = deque()
+        sent: deque[tuple[str, str]] = deque()
 
         def paths() -> Iterator[str]:
             query = f"SELECT path, problem {_TO_DO} ORDER BY argument, key, path"
@@ -72,7 +69,7 @@ class Worklist:
     def _identity_of(self, path: str) -> str:
         return path if is_url(path) else self._local_identity(path)
 
-    def _fetch(self, query: str) -> Iterator[tuple[bytes, str | None]]:
+    def _fetch(self, query: str) -> Iterator[tuple[bytes, str]]:
         with self._in_use:
             cursor = self._database.execute(query)
         while True:
@@ -83,9 +80,16 @@ class Worklist:
             yield from records
 
 
-def _blob(text: str) -> bytes:
+def _row(found: Found) -> tuple[int | str | bytearray, ...]:
+    # sqlite3 binds these three types at once, and looks for an adapter for bytes, bool or None.
+    argument, path, identity, skipped, problem = found
+    key = _blob(natural_key(path))
+    return argument, key, _blob(path), _blob(identity), int(skipped), problem or ""
+
+
+def _blob(text: str) -> bytearray:
     # SQLite's text can't hold the surrogates that stand for a name's non-UTF-8 bytes.
-    return text.encode("utf-8", "surrogatepass")
+    return bytearray(text, "utf-8", "surrogatepass")
 
 
 def _text(blob: bytes) -> str:

@@ -85,12 +85,18 @@ def is_image(name: str, open_file: Callable[[], BinaryIO]) -> bool:
 
 def natural_key(path: str) -> str:
     """Return a key that puts `2.png` before `10.png`, ignores case and keeps folders whole."""
-    return _NUMBER.sub(_by_size, path.casefold()).replace(os.sep, "\0")
+    folder, separator, name = path.rpartition(os.sep)
+    return _folder_key(folder + separator) + _NUMBER.sub(_by_size, name.casefold())
+
+
+@lru_cache(16)
+def _folder_key(folder: str) -> str:
+    return _NUMBER.sub(_by_size, folder.casefold()).replace(os.sep, "\0")
 
 
 def _by_size(number: re.Match[str]) -> str:
     digits = number[0].lstrip("0")
-    return f"{len(digits):03}{digits}"
+    return str(len(digits)).zfill(3) + digits
 
 
 def _tree(argument: int, root: str, seen: set[str]) -> Iterator[Found]:

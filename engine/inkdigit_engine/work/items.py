@@ -52,6 +52,8 @@ def answer_items(
 def _read(file: File) -> bytes | Failure:
     try:
         with open(file.path, "rb", buffering=0) as stream:  # noqa: PTH123 (Path takes no bytes)
-            return stream.readall()
+            # The known size spares three system calls, unless the file has changed since.
+            content = stream.read(file.size + 1)
+            return content if len(content) == file.size else content + stream.readall()
     except OSError as error:
         return file_failure(error)

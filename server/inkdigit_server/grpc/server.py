@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import Any
 
 import grpc
-import psutil
 
 from inkdigit_proto.transport import KEEPALIVE_MS, MIN_PING_INTERVAL_MS
 from inkdigit_server.access import Access
@@ -34,15 +33,17 @@ class GrpcServer:
         self.address = _listen(self._port, access, settings.grpc_port)
         # gRPC does not say how much of a message has arrived, so the process is weighed. It may
         # hold a full queue in two copies, HTTP's uploads, and the largest request in five.
-        self._process = psutil.Process()
-        self._most_memory = self._memory() + 3 * settings.queue_mib * 2**20 + 5 * most_bytes
+        self._most_growth = 3 * settings.queue_mib * 2**20 + 5 * most_bytes
+        self._first_memory = 0
 
     def sweep(self) -> None:
         """Bound what uploads in progress take. Call it a few times a second."""
         short_of_memory = False
         # Weighing takes a file descriptor, and there may be none for now.
         with suppress(OSError):
-            short_of_memory = self._memory() > self._most_memory
+            memory = _resident_bytes()
+            self._first_memory = self._first_memory or memory
+            short_of_memory = memory - self._first_memory > self._most_growth
         self.door.sweep(short_of_memory)
 
     def stop(self, grace_seconds: float) -> None:
@@ -54,8 +55,12 @@ class GrpcServer:
         # time to leave.
         self._port.close(_FLUSH_SECONDS)
 
-    def _memory(self) -> int:
-        return self._process.memory_info().rss
+
+def _resident_bytes() -> int:
+    # Imported after the start, of which it would be a twentieth.
+    import psutil
+
+    return psutil.Process().memory_info().rss
 
 
 def server_options(max_request_bytes: int) -> list[tuple[str, int]]:

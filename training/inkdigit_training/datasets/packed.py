@@ -1,6 +1,5 @@
 """The packed file: a ZIP archive of a manifest, and a tile and a crop of each image as PNGs."""
 
-import io
 import re
 import zipfile
 import zlib
@@ -8,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
+import cv2
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
-from PIL import Image
 
 from inkdigit_engine.decode import decode
 from inkdigit_engine.errors import ImageError
@@ -148,6 +147,5 @@ def _tile(content: bytes) -> Pixels | None:
 
 
 def _png(pixels: Pixels) -> bytes:
-    content = io.BytesIO()
-    Image.fromarray(pixels).save(content, "PNG")
-    return content.getvalue()
+    ordered = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".png", ordered)[1].tobytes()
