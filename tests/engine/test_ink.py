@@ -179,3 +179,18 @@ def test_any_picture_gives_no_ink_or_ink_inside_it(blocks, width, height, interp
         assert ink.pixels.size > 0
         assert 0 <= ink.box.left < ink.box.left + ink.box.width <= width
         assert 0 <= ink.box.top < ink.box.top + ink.box.height <= height
+
+
+def test_the_long_bar_of_a_5_may_run_out_of_the_frame():
+    tile = np.zeros((28, 28), np.uint8)
+    cv2.polylines(tile, [np.array([(9, 12), (9, 17), (16, 19), (15, 25), (8, 24)])], False, 255, 2)
+    cv2.line(tile, (10, 8), (27, 6), 255, 2)
+    box = find_ink(decode(tile)).box
+    assert (box.top, box.left + box.width) == (5, 28)
+
+
+def test_a_fat_digit_in_a_tile_is_not_taken_for_a_thumb_beside_a_hairline():
+    tile = np.zeros((28, 28), np.uint8)
+    cv2.ellipse(tile, (10, 14), (5, 9), 0, 0, 360, 255, -1)
+    cv2.line(tile, (22, 3), (22, 14), 255, 1)
+    assert find_ink(decode(tile)).box.left == 5

@@ -12,7 +12,7 @@ from inkdigit_training.synthesis import burmese_shapes, latin_shapes
 from inkdigit_training.synthesis.glyphs import draw_shape
 from inkdigit_training.synthesis.line_scenes import line_picture, random_text
 from inkdigit_training.synthesis.mixture import Ingredient, pictured, synthesise
-from inkdigit_training.synthesis.strokes import render, write
+from inkdigit_training.synthesis.strokes import render, with_loops, write
 
 
 @pytest.mark.parametrize(("name", "script"), [("latin", latin_shapes), ("burmese", burmese_shapes)])
@@ -54,3 +54,18 @@ def test_a_line_fits_its_tile_and_keeps_the_start_of_its_text():
 def test_a_line_is_right_when_its_frames_collapse_to_its_text(frames, right):
     outputs = torch.eye(3)[torch.tensor([frames])]
     assert WholeLine().right(outputs, torch.tensor([[0, 0, 1, -1]])).item() is right
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_loop_goes_round_a_corner_and_leaves_the_ends_alone(seed):
+    plain = np.array([(x, abs(x - 40) * 2.5) for x in range(0, 81, 2)])
+    [looped] = with_loops([plain], np.random.default_rng(seed))
+    np.testing.assert_allclose(looped[[0, -1]], plain[[0, -1]])
+    # The pen turns the other way, through the rest of a whole turn.
+    assert turning(plain) - turning(looped) == pytest.approx(2 * np.pi, abs=0.1)
+
+
+def turning(stroke):
+    steps = np.diff(stroke @ [1, 1j])
+    steps = steps[steps != 0]
+    return np.angle(steps[1:] / steps[:-1]).sum()
