@@ -1,7 +1,10 @@
 """Hands work to the one thread that serves a protocol."""
 
+import logging
 from collections import deque
 from collections.abc import Callable
+
+log = logging.getLogger(__name__)
 
 
 class Inbox:
@@ -23,4 +26,8 @@ class Inbox:
     def _run(self) -> None:
         self._woken = False
         while self._functions:
-            self._functions.popleft()()
+            try:
+                self._functions.popleft()()
+            except Exception:
+                # Nothing may wake the thread again for those behind it.
+                log.exception("Sending an answer failed.")

@@ -31,6 +31,7 @@ _CODES: dict[type[Exception], grpc.StatusCode] = {
 _OK = grpc.StatusCode.OK, ""
 _READ_AHEAD_REQUESTS = 64
 _NO_REQUEST = "The call has no readable request message."
+_UNHEARD = grpc.StatusCode.INVALID_ARGUMENT, _NO_REQUEST
 
 
 class Host(Protocol):
@@ -78,7 +79,8 @@ class Conversation:
         elif self._method.streams:
             self._status = self._status or _OK
         else:
-            self._fail(errors.InvalidRequestError(_NO_REQUEST))
+            # A cut upload looks the same, so only the call's end says whether this is a refusal.
+            self._status = _UNHEARD
         self._advance()
 
     def _take(self, message: bytes) -> None:
@@ -164,16 +166,17 @@ class Conversation:
         named = details or self._host.logs_requests or REQUEST_ID_HEADER in self._call.headers
         trailers = ((REQUEST_ID_HEADER, self._origin.request_id),) if named else ()
         self._call.finish(code, details, trailers, message)
-        if self.on_status:
-            self.on_status(code)
 
-    def _ended(self, _: object) -> None:
+    def _ended(self, cut: bool) -> None:
+        self._host.over(self._call)
         if not self._over:
             self._over = True
             self._drop_work()
-            if self.on_status:
-                self.on_status(grpc.StatusCode.CANCELLED)
-        self._host.over(self._call)
+        status = None if cut else self._status
+        if status is _UNHEARD and not self._method.probe:
+            self._host.refused(self._origin, errors.InvalidRequestError(_NO_REQUEST))
+        if self.on_status:
+            self.on_status(status[0] if status else grpc.StatusCode.CANCELLED)
 
     def _drop_work(self) -> None:
         self._held = None

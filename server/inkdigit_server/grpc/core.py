@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 _cygrpc: Any = import_module("grpc._cython.cygrpc")
 _NO_FLAGS = 0
+# Clients drop a status whose headers pass 8 KiB, and a byte outside ASCII is sent as three.
+_MOST_DETAIL_BYTES = 2000
 
 Metadata: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -43,20 +45,22 @@ class Call:
         self._start = self._call.start_server_batch
         self._opening = [_cygrpc.SendInitialMetadataOperation(None, _NO_FLAGS)]
 
-    def when_over(self, then: Callable[[Any], None]) -> None:
-        """It is over once it is finished or cancelled, or its deadline has passed."""
-        self._start((_cygrpc.ReceiveCloseOnServerOperation(_NO_FLAGS),), then)
+    def when_over(self, then: Callable[[bool], None]) -> None:
+        """Give whether it was cut, as by its caller or its deadline, before its status left."""
+        operation = _cygrpc.ReceiveCloseOnServerOperation(_NO_FLAGS)
+        self._start((operation,), lambda _: then(operation.cancelled()))
 
     def receive(self, then: Callable[[bytes | None], None]) -> None:
-        """Give the next message, or None after the last. A call that is cut gives neither."""
+        """Give the next message, or None after the last. A cut call gives None or nothing."""
         operation = _cygrpc.ReceiveMessageOperation(_NO_FLAGS)
         self._start(
             (operation,), lambda event: then(operation.message()) if event.success else None
         )
 
     def send(self, message: bytes, then: Callable[[Any], None], more_ready: bool) -> None:
-        flags = _cygrpc.WriteFlag.buffer_hint if more_ready else _NO_FLAGS
         operations, self._opening = self._opening, []
+        # The hint would hold back the headers too, and `then` waits until those are written.
+        flags = _cygrpc.WriteFlag.buffer_hint if more_ready and not operations else _NO_FLAGS
         self._start([*operations, _cygrpc.SendMessageOperation(message, flags)], then)
 
     def finish(
@@ -67,6 +71,8 @@ class Call:
         last_message: bytes | None = None,
     ) -> None:
         text = details.encode(errors="replace")
+        if len(text) > _MOST_DETAIL_BYTES:
+            text = text[:_MOST_DETAIL_BYTES].decode(errors="ignore").encode()
         status = _cygrpc.SendStatusFromServerOperation(trailers, code.value[0], text, _NO_FLAGS)
         operations = [*self._opening, status]
         if last_message is not None:

@@ -43,7 +43,7 @@ def _read_question(request: pb.ReadRequest) -> Read:
             )
         )
     except ValueError as error:
-        # Cut short, because gRPC drops a status whose message is too long.
+        # Cut short, because it may quote a region's name, and is logged.
         raise InvalidRequestError(str(error)[:1000]) from None
 
 
