@@ -36,7 +36,7 @@ def read(data: bytes) -> Raster:
     check_size(width, height)
     mode = _MODES.get(colour_type) if depth == 8 else None
     # OpenCV would print what it thinks of a wrong checksum.
-    bare, extras = _split(data, verify=mode is None)
+    bare, extras = _split(data, verify=mode is None, indexed=depth == 8 and colour_type == _PALETTE)
     if extras and int.from_bytes(extras.get(b"acTL", b"")[:4]) > 1:
         raise animated("PNG")
     key = extras.get(b"tRNS", b"")
@@ -44,22 +44,23 @@ def read(data: bytes) -> Raster:
         pixels = crate.decode_image_png_u8(bare, (height, width), mode)
         if mode == "mono":
             pixels = pixels.reshape(height, width)
-        if colour_type == _PALETTE:
-            pixels = _looked_up(pixels, extras.get(b"PLTE", b""), key)
+    elif colour_type == _PALETTE:
+        pixels = _packed_indices(bare, depth)
     else:
         pixels = _through_opencv(bare)
-        if key and colour_type == _PALETTE:
-            pixels = _through_pillow(data)
-    if key and colour_type in (_GREY, _RGB):
+    if colour_type == _PALETTE:
+        pixels = _looked_up(pixels, extras.get(b"PLTE", b""), key)
+    elif key and colour_type in (_GREY, _RGB):
         pixels = _without_colour(pixels, key, depth)
     orientation = _orientation(data) if b"eXIf" in extras else 1
     return Raster(eight_bit(pixels) if depth == 16 else pixels, orientation)
 
 
-def _split(data: bytes, verify: bool) -> tuple[bytes, dict[bytes, bytes]]:
+def _split(data: bytes, verify: bool, indexed: bool) -> tuple[bytes, dict[bytes, bytes]]:
     """Return the file without its optional chunks, and their contents and the palette by type.
 
-    Decoders give up on flaws in metadata that viewers overlook.
+    Decoders give up on flaws in metadata that viewers overlook. The palette stays in the file only
+    if the decoder is to see it as `indexed`.
     """
     extras: dict[bytes, bytes] = {}
     kept: list[bytes] = []
@@ -82,7 +83,7 @@ def _split(data: bytes, verify: bool) -> tuple[bytes, dict[bytes, bytes]]:
             if kind in _TEXT_CHUNKS and content.startswith(_ORIENTATION_KEYWORDS):
                 kind = b"eXIf"
             extras[kind] = content
-            if kind != b"PLTE":
+            if not (indexed and kind == b"PLTE"):
                 kept.append(data[kept_from:start])
                 kept_from = end
         start = end
@@ -101,6 +102,16 @@ def _looked_up(indices: Pixels, palette: bytes, alphas: bytes) -> Pixels:
     return levels[0] if len(levels) == 1 else cv2.merge(levels)
 
 
+def _packed_indices(bare: bytes, depth: int) -> NDArray[Any]:
+    """Return indices of under 8 bits, which OpenCV gives only if they pass for grey levels."""
+    if depth not in (1, 2, 4):
+        raise ValueError("its bit depth is wrong")
+    header = bare[12:25] + bytes([_GREY]) + bare[26:29]
+    levels = _through_opencv(b"".join([bare[:12], header, crc32(header).to_bytes(4), bare[33:]]))
+    levels >>= 8 - depth
+    return levels
+
+
 def _through_opencv(bare: bytes) -> NDArray[Any]:
     pixels = cv2.imdecode(np.frombuffer(bare, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
@@ -110,16 +121,13 @@ def _through_opencv(bare: bytes) -> NDArray[Any]:
 
 def _without_colour(pixels: NDArray[Any], key: bytes, depth: int) -> NDArray[Any]:
     """Return the pixels with an alpha channel that hides the key colour."""
+    channels = 1 if pixels.ndim == 2 else 3
+    if len(key) < 2 * channels:
+        return pixels
     opaque = np.iinfo(pixels.dtype).max
-    colour = np.frombuffer(key, ">u2") * (opaque // (2**depth - 1))
+    colour = np.frombuffer(key, ">u2", channels) * (opaque // (2**depth - 1))
     visible = (np.atleast_3d(pixels) != colour).any(axis=2)
     return np.dstack([pixels, visible.astype(pixels.dtype) * opaque])
-
-
-def _through_pillow(data: bytes) -> NDArray[Any]:
-    from inkdigit_engine.decode import pillow
-
-    return pillow.raster_of(pillow.open_as(data, "PNG")).pixels
 
 
 def _orientation(data: bytes) -> int:
