@@ -1,5 +1,6 @@
 """Decides which spans of a row are one number: groups of thousands, or a field of known length."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 
@@ -12,6 +13,8 @@ from inkdigit_engine.reading_result import Digits
 # In character heights: the widest gap that may be inside a number, and that `digits` will close.
 _NARROW = 1.3
 _WIDEST_JOIN = 2.5
+# The widest that a point leaves between two digits.
+_POINT_GAP = 0.8
 _THOUSANDS = re.compile(r"[-+]?(?![0၀])\d+( (\d{3})+)+([.,]\d+)?")
 _TELEPHONE = re.compile(r"(\+|[0၀])(?=(\D?\d){6,14}$)[\d-]+( [\d-]{2,})+")
 _EITHER = 0.7
@@ -31,6 +34,22 @@ def grouped(spelt: Spelt) -> Spelt:
             numbers.append(_whole(run))
         else:
             numbers += [(span, each.doubted(_EITHER)) for span, each in run]
+    return numbers
+
+
+def rejoined(spelt: Spelt, spell: Callable[[Span], Spelling]) -> Spelt:
+    """Join each number that a printed line parts at its decimal point."""
+    numbers = spelt[:1]
+    for span, spelling in spelt[1:]:
+        before, first = numbers[-1]
+        walled = math.isinf(span.space) and first.digits and spelling.digits
+        if walled and before.glyphs[-1].gap(span.glyphs[0]) < _POINT_GAP * span.size:
+            whole = replace(before, glyphs=before.glyphs + span.glyphs)
+            both = spell(whole)
+            if re.fullmatch(rf"-?\d{{{first.digits}}}[.,]\d+", both.text):
+                numbers[-1] = whole, both.doubted(_EITHER)
+                continue
+        numbers.append((span, spelling))
     return numbers
 
 

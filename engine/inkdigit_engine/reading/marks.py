@@ -13,6 +13,8 @@ from inkdigit_engine.reading.wood import wood_level
 
 LEAST_HEIGHT = 7
 """In pixels. Nothing smaller can be read."""
+BLACK = 220
+"""The darkness of ink that reflects nothing."""
 
 _PAPER_KERNEL = 17
 # In grey levels above the grain, after smoothing. Pencil out of focus has about 12.
@@ -105,7 +107,7 @@ def darkness_of(grey: MatLike, cropped: bool = False) -> Darkness:
         pad = _PAPER_KERNEL // 2
         padded = cv2.copyMakeBorder(grey, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
         paper = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, kernel)[pad:-pad, pad:-pad]
-    sharp = cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, 90), scale=220)
+    sharp = cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, 90), scale=BLACK)
     smooth = cv2.GaussianBlur(sharp, (3, 3), 0.7)
     grain = _even_grain(smooth) if cropped else _local_grain(smooth, paper)
     strength = cv2.subtract(smooth, grain)

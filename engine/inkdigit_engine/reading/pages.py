@@ -5,8 +5,9 @@ from functools import partial
 from typing import TypeAlias
 
 from inkdigit_engine.page import Page
+from inkdigit_engine.reading.baselines import turn_of_print
 from inkdigit_engine.reading.checks import checked
-from inkdigit_engine.reading.grouping import fitted, grouped
+from inkdigit_engine.reading.grouping import fitted, grouped, rejoined
 from inkdigit_engine.reading.judging import number_of, row_of, summary
 from inkdigit_engine.reading.layout import Span, find_spans
 from inkdigit_engine.reading.marks import Mark
@@ -26,15 +27,23 @@ Speller: TypeAlias = Callable[[Writing, Span, bool, Digits | None], Spelling]
 def read_page(page: Page, options: ReadOptions, spell: Speller) -> PageReading:
     if options.table:
         return read_table(View.of(page), options, partial(_rows, options.digits, spell))
-    read = partial(_read_turned, View.of(page), options, spell)
+    view = View.of(page)
+    read = partial(_read_turned, view, options, spell)
     if options.rotate is not None or options.regions:
         return read(options.rotate or 0)
-    return upright(read)
+    writing = find_writing(view)
+    printed = turn_of_print(writing) if writing else None
+    return upright(_reading(view, writing, options, spell, 0), read, printed)
 
 
 def _read_turned(view: View, options: ReadOptions, spell: Speller, degrees: int) -> PageReading:
     view = view.turned(degrees)
-    writing = find_writing(view)
+    return _reading(view, find_writing(view), options, spell, degrees)
+
+
+def _reading(
+    view: View, writing: Writing | None, options: ReadOptions, spell: Speller, degrees: int
+) -> PageReading:
     rows: list[Row] = []
     fields = []
     for region in options.regions:
@@ -70,6 +79,7 @@ def _rows(
     rows = []
     for spans in found:
         spelt = [part for span in spans for part in apart_from_words(span, read(span), read)]
+        spelt = rejoined(spelt, read)
         spelt = grouped(spelt if digits is None else fitted(spelt, digits, read))
         numbers = [number_of(writing, span, spelling, digits) for span, spelling in spelt]
         if any(numbers):

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from inkdigit_engine.ink.masks import above, bar, square
 from inkdigit_engine.reading.dirt import CLEAR
+from inkdigit_engine.reading.marks import BLACK
 
 # An oval fills 0.79 of its rectangle, and a squarish 0 up to 0.9.
 _FRAME_FILL = 0.93
@@ -72,6 +73,20 @@ def beyond_lines(strength: MatLike, size: float) -> MatLike:
     across = _runs(cv2.dilate(strength, bar(3, 1)), bar(1, 1.3 * size))
     down = _runs(cv2.dilate(strength, bar(1, 3)), bar(1.3 * size, 1))
     return cv2.addWeighted(strength, 1, cv2.max(across, down), -1.3, 0)
+
+
+def points_on_lines(strength: MatLike, size: float) -> MatLike:
+    """Return the strength that small marks would have if the lines under them were not there."""
+    light, lined = BLACK - strength.astype(np.float32), np.zeros_like(strength)
+    for way in (1, -1):
+        long = _runs(cv2.dilate(strength, bar(*(5, 1)[::way])), bar(*(1, 1.3 * size)[::way]))
+        # Over a stretch as short as this, a line that slopes keeps its strength.
+        line = cv2.min(long, _runs(strength, bar(*(1, 0.45 * size)[::way])))
+        # Ink takes its share of the light that the line leaves.
+        light *= BLACK / np.maximum(BLACK - line.astype(np.float32), 0.4 * BLACK)
+        lined = cv2.max(lined, line)
+    own = (BLACK - light).clip(0, 255).astype(np.uint8)
+    return cv2.min(own, cv2.convertScaleAbs(cv2.subtract(strength, lined), alpha=2.5))
 
 
 def _either(one: MatLike | None, other: MatLike | None) -> MatLike | None:

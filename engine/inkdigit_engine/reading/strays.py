@@ -33,19 +33,21 @@ def is_struck_out(strength: MatLike, whole: Mark, size: float) -> bool:
     if whole.width < 1.2 * size:
         return False
     inset, reach = round(0.15 * size), round(0.28 * size)
-    top = max(0, round(whole.y) - reach)
-    rows = slice(top, top + 2 * reach + 1)
-    inked = strength[rows, whole.left + inset : whole.right - inset] > 0.4 * whole.peak
+    inner = strength[whole.top : whole.bottom, whole.left + inset : whole.right - inset]
+    # With any less, the blur between printed digits passes for a stroke.
+    inked = inner > 0.55 * whole.peak
     if not inked.any(axis=0).all():
         return False
     # A printed line goes on.
     start = whole.left - round(size)
+    rows = slice(max(0, round(whole.y) - reach), round(whole.y) + reach + 1)
     if start >= 0 and strength[rows, start : whole.left].max(axis=0).min() > 0.4 * whole.peak:
         return False
     thick = cv2.dilate(inked.view(np.uint8), np.ones((3, 1), np.uint8))
     height, width = thick.shape
-    ends = np.arange(0, height, 2)
-    paths = np.linspace(*np.meshgrid(ends, ends), width, axis=-1).round().astype(np.intp)
+    lefts, rights = np.mgrid[:height:2, :height:2]
+    middling = np.abs(lefts + rights - height) <= 2 * reach
+    paths = np.linspace(lefts[middling], rights[middling], width, axis=-1).round().astype(np.intp)
     return bool(thick[paths, np.arange(width)].all(axis=-1).any())
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from inkdigit_engine.ink.masks import square
 from inkdigit_engine.reading.layout import Span
 from inkdigit_engine.reading.marks import Mark, joined, patches_of
-from inkdigit_engine.reading.ruling import beyond_lines
+from inkdigit_engine.reading.ruling import beyond_lines, points_on_lines
 from inkdigit_engine.reading.spelling import Letter, Spelling, is_digit
 from inkdigit_engine.reading.writing import Writing
 
@@ -34,17 +34,18 @@ def with_lost_signs(writing: Writing, span: Span, spelling: Spelling) -> Spellin
     if is_digit(letters[0].text):
         dashes = [each for each in traces if each.x < first.left and _is_dash(each, first, span)]
         found += [Letter("-", _CHANCE, dash) for dash in dashes[:1]]
-    gaps = [before.mark.gap(after.mark) for before, after in pairwise(letters)]
-    for at, (before, after) in enumerate(pairwise(letters)):
-        if is_digit(before.text) and is_digit(after.text):
+    for before, after, room in gaps_of(letters, span.size):
+        if (
+            is_digit(before.text)
+            and is_digit(after.text)
+            and before.mark.gap(after.mark) < 1.1 * span.size
+        ):
             # A hand leaves room for a sign, and dirt falls anywhere.
-            usual = median(gaps[:at] + gaps[at + 1 :] or [0.2 * span.size])
-            room = usual + 0.08 * span.size < gaps[at] < 1.1 * span.size
             between = [
                 each
                 for each in traces
                 if before.mark.right - 2 < each.x < after.mark.left + 2
-                and (room or (each.peak > _PLAIN * pen and gaps[at] < 1.1 * span.size))
+                and (room > 0.08 * span.size or each.peak > _PLAIN * pen)
             ]
             found += _sign(between, joined((before.mark, after.mark)), span)
     points = [letter for letter in letters[1:-1] if letter.text == "."]
@@ -56,12 +57,23 @@ def with_lost_signs(writing: Writing, span: Span, spelling: Spelling) -> Spellin
     return replace(spelling, letters=found).doubted(_CHANCE)
 
 
+def gaps_of(letters: list[Letter], size: float) -> Iterator[tuple[Letter, Letter, float]]:
+    """Yield each two neighbours, and how much further apart they are than the others."""
+    gaps = [before.mark.gap(after.mark) for before, after in pairwise(letters)]
+    for at, (before, after) in enumerate(pairwise(letters)):
+        yield before, after, gaps[at] - median(gaps[:at] + gaps[at + 1 :] or [0.2 * size])
+
+
 def _traces(writing: Writing, span: Span, pen: float) -> Iterator[Mark]:
     """Yield the small patches of ink around a span, however faint beside its strokes."""
     whole, size = joined(span.glyphs), span.size
     top, left = max(0, whole.top - round(0.3 * size)), max(0, whole.left - round(1.8 * size))
     window = np.s_[top : whole.bottom + round(0.5 * size), left : whole.right + round(size / 2)]
     strength = beyond_lines(writing.darkness.strength[window], size)
+    if writing.is_ruled:
+        hidden = points_on_lines(writing.darkness.strength[window], size)
+        # A line is never quite even, so what lies on it must be plain.
+        strength = cv2.max(strength, cv2.threshold(hidden, _PLAIN * pen, 0, cv2.THRESH_TOZERO)[1])
     if writing.ruling.upright is not None:
         # A comb's teeth are short, and darker where they meet its rule.
         strength = cv2.subtract(strength, cv2.min(writing.ruling.upright[window], round(0.2 * pen)))

@@ -30,9 +30,12 @@ class _Attempt(Struct, frozen=True):
         return self.whole**3 / max(1, self.digits) ** 2
 
 
-def upright(read: Callable[[int], PageReading]) -> PageReading:
-    """Return the page read as it lies, unless another way up reads far better."""
-    page = read(0)
+def upright(
+    page: PageReading, read: Callable[[int], PageReading], printed: int | None
+) -> PageReading:
+    """Return the page as it lies, unless its print or a far better reading shows another way up."""
+    if printed is not None:
+        return _by_print(page, read(printed)) if printed else page
     # Nobody crops a column of sideways characters to a wide strip.
     sideways = page.width <= (1.2 if page.height <= SMALL_CROP else 1.8) * page.height
     if page.height <= SMALL_CROP and not sideways and _doubt(page) < 0.9:
@@ -53,6 +56,12 @@ def upright(read: Callable[[int], PageReading]) -> PageReading:
     share = lying.clear / max(1, lying.characters)
     cleaner = any(each.clear >= max(2.5, (share + 0.4) * each.characters) for each in turned)
     return _doubted(page) if cleaner or _beats(best.score, lying.score, margin=0.4) else page
+
+
+def _by_print(lying: PageReading, turned: PageReading) -> PageReading:
+    # The print may be a newspaper under the sheet.
+    score, other = (_attempt(page, sideways=True).score for page in (lying, turned))
+    return _doubted(lying) if _beats(score, other, margin=1.5) else turned
 
 
 def _is_snapshot_of_little(lying: _Attempt) -> bool:

@@ -161,3 +161,41 @@ def test_letter_among_digits_costs_the_number_none_of_them(reader, page):
     write(page, "92", type_(page, "W", round(end), 156, 1.6) + 8)
     reading = read(reader, page)
     assert (reading.text, reading.status) == ("234573?92", Status.UNSURE)
+
+
+@pytest.mark.parametrize("rise", [2, 17])
+def test_correction_does_not_join_what_was_struck_out_as_a_sure_number(reader, page, rise):
+    end = write(page, "53", 120)
+    papers.rule(page, (114, 138 + rise), (end, 138 - rise), 1, 3)
+    write(page, "26", end + 12)
+    assert read(reader, page).status == Status.UNSURE
+
+
+def with_point(page):
+    """Write 23.5, and return the column of its point."""
+    x = round(write(page, "23", 200)) + 2
+    write(page, "5", x + 10)
+    cv2.circle(page, (x, 155), 3, 0.7, -1)
+    return x
+
+
+def over(page, start, end):
+    line = np.zeros_like(page)
+    papers.rule(line, start, end, 0.7)
+    return 1 - (1 - page) * (1 - line)
+
+
+def test_point_on_a_rule_is_kept(reader, page):
+    with_point(page)
+    assert read(reader, over(page, (0, 156), (700, 156))).text == "23.5"
+
+
+def test_point_on_an_upright_line_parts_no_number(reader, page):
+    x = with_point(page)
+    assert read(reader, over(page, (x, 0), (x, 300))).text == "23.5"
+
+
+def test_room_for_a_point_on_a_black_rule_makes_a_number_unsure(reader, page):
+    with_point(page)
+    papers.rule(page, (0, 155), (700, 155), 1, 5)
+    assert read(reader, page).status == Status.UNSURE
