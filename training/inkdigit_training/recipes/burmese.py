@@ -80,7 +80,7 @@ RECIPE = DigitRecipe(
     "Burmese digits, ၀ to ၉",
     LABELS,
     _material,
-    (Round(250_000, 4),),
+    (Round(250_000, 4), Round(350_000, 3)),
     width=24,
-    quick_epochs=5,
+    quick_epochs=4,
 )
