@@ -8,6 +8,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
 from inkdigit_engine.decode.depth import eight_bit
+from inkdigit_engine.decode.pillow_limit import limit_avif, our_limit
 from inkdigit_engine.decode.raster import Raster
 from inkdigit_engine.decode.refusals import animated, check_size
 
@@ -28,17 +29,19 @@ def read(data: bytes, kind: str) -> Raster:
     check_size(*image.size)
     if getattr(image, "is_animated", False):
         raise animated(kind)
+    if kind == "AVIF":
+        limit_avif(image)
     if kind == "PNM" and _is_deep_pnm(image):
         return _read_deep_pnm(data, image)
     load_whole(image)
     return raster_of(image)
 
 
+@our_limit()
 def open_as(data: bytes, kind: str) -> ImageFile.ImageFile:
     """Return the file with only its header read.
 
-    `Image.open` would apply the host program's pixel limit, which a 200 MP photo exceeds by
-    default, and would let any plugin that the host has registered take the file.
+    `Image.open` would let any plugin that the host program has registered take the file.
     """
     plugin = _PLUGINS[kind]
     opener: Callable[[io.BytesIO], ImageFile.ImageFile] = getattr(
@@ -47,6 +50,7 @@ def open_as(data: bytes, kind: str) -> ImageFile.ImageFile:
     return opener(io.BytesIO(data))
 
 
+@our_limit()
 def load_whole(image: ImageFile.ImageFile) -> None:
     """Load the pixels, failing on a short file even where the host set LOAD_TRUNCATED_IMAGES."""
 

@@ -7,11 +7,11 @@ from functools import partial
 
 import cv2
 import numpy as np
-from PIL import Image
 from PIL import TiffImagePlugin as tags
 
 from inkdigit_engine.decode import libtiff, pillow
 from inkdigit_engine.decode.depth import eight_bit
+from inkdigit_engine.decode.pillow_limit import our_limit
 from inkdigit_engine.decode.raster import PageReaders, Raster
 from inkdigit_engine.decode.refusals import check_size, unusual_samples
 from inkdigit_engine.errors import ImageError
@@ -58,8 +58,7 @@ def _directories(data: bytes) -> Iterator[tags.ImageFileDirectory_v2]:
 
 
 def _read_page(data: bytes, index: int, directory: tags.ImageFileDirectory_v2) -> Raster:
-    size = directory[tags.IMAGEWIDTH], directory[tags.IMAGELENGTH]
-    check_size(*size)
+    check_size(directory[tags.IMAGEWIDTH], directory[tags.IMAGELENGTH])
     starts = directory.get(tags.STRIPOFFSETS) or directory.get(tags.TILEOFFSETS, ())
     lengths = directory.get(tags.STRIPBYTECOUNTS) or directory.get(tags.TILEBYTECOUNTS, ())
     if any(start + length > len(data) for start, length in zip(starts, lengths, strict=False)):
@@ -80,9 +79,8 @@ def _read_page(data: bytes, index: int, directory: tags.ImageFileDirectory_v2) -
         if "pixel mode" not in str(error):
             raise
         raise unusual_samples("TIFF") from error
-    image.seek(index)
-    # Pillow applies the host program's pixel limit when it allocates the image itself.
-    image.im = Image.new(image.mode, size).im
+    with our_limit():
+        image.seek(index)
     with libtiff.errors_raised():
         pillow.load_whole(image)
     return pillow.raster_of(image)

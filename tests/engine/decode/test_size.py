@@ -1,3 +1,4 @@
+import io
 import struct
 
 import numpy as np
@@ -8,7 +9,7 @@ from inkdigit_engine.decode import decode
 from inkdigit_engine.limits import MAX_IMAGE_BYTES
 from inkdigit_engine.result import Cause
 from tests.drawing import encode
-from tests.engine.decode.files import EVERY_FORM, GREY, F, difference, png, refusal
+from tests.engine.decode.files import EVERY_FORM, GREY, png, refusal
 
 
 def redeclared(form, *replacements):
@@ -68,11 +69,13 @@ def test_photo_of_200_megapixels_is_read():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("form", ["jpeg rgb", "png palette", "tiff", "tiff lzw", "bmp", "heic"])
+@pytest.mark.parametrize("form", EVERY_FORM)
 def test_pillows_own_pixel_limit_is_neither_used_nor_changed(monkeypatch, form):
+    usual = decode(EVERY_FORM[form]).pixels
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    assert difference(decode(EVERY_FORM[form]), F) < 2
-    assert Image.MAX_IMAGE_PIXELS == 100
+    assert np.array_equal(decode(EVERY_FORM[form]).pixels, usual)
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(io.BytesIO(EVERY_FORM["bmp"]))
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "PDF"])
