@@ -53,4 +53,4 @@ def test_regenerating_updates_the_code_and_removes_leftovers(edited):
 def test_declared_minimum_is_what_the_generated_code_needs(package, file, pattern):
     needed = re.search(pattern, (ROOT / "proto" / V1 / file).read_text(encoding="utf-8"))[1]
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    assert f"{package}>={needed}" in project["dependencies"]
+    assert f"{package}>={needed}" in [each.split(",")[0] for each in project["dependencies"]]
