@@ -71,7 +71,9 @@ def fitted(schedule: Schedule) -> Callable[..., None]:
 WAYS = {
     "plain": plain,
     "same-schedule": fitted(replace(bhdr.SCHEDULE, epochs=_MOST_EPOCHS)),
-    "our-schedule": fitted(Schedule(2, 128, smoothing=0.002, augment=Jitter())),
+    "our-schedule": fitted(
+        Schedule(2, 128, smoothing=0.002, augment=Jitter(), half_precision=True)
+    ),
 }
 
 

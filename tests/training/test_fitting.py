@@ -79,6 +79,12 @@ def test_another_objective_takes_targets_of_any_shape():
     assert history[-1].validation_accuracy == 1
 
 
+def test_half_precision_learns_and_keeps_full_weights():
+    network, history = fitted(schedule=Schedule(30, 8, half_precision=True))
+    assert history[-1].validation_accuracy == 1
+    assert {weight.dtype for weight in network.parameters()} == {torch.float32}
+
+
 def test_frozen_statistics_stay_as_they_were():
     network, _ = fitted(schedule=replace(SCHEDULE, frozen_statistics=True))
     assert network[2].running_var.tolist() == [1] * 8

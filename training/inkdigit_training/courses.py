@@ -45,7 +45,10 @@ class Course:
 
 def schedule_for(student: Student) -> Schedule:
     if student.teacher is None:
-        return student.schedule or Schedule(4, 128, smoothing=0.002, augment=Jitter())
+        # A network of the user's may not bear half precision.
+        ours = student.spec.network is not None
+        usual = Schedule(4, 128, smoothing=0.002, augment=Jitter(), half_precision=ours)
+        return student.schedule or usual
     # No jitter: the logits to aim for are those of the tiles as they are.
     return Schedule(
         epochs=4 if student.added else 2,

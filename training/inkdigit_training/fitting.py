@@ -40,6 +40,8 @@ class Schedule:
     seed: int = 0
     frozen_statistics: bool = False
     """Whether batch norm keeps the means and spreads that it has, as fine-tuning needs."""
+    half_precision: bool = False
+    """Whether to use bfloat16 on a CPU that has it, where convolutions take half the time."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def fit(
     targets = torch.from_numpy(training.targets)
     goals = targets if soft_targets is None else torch.from_numpy(soft_targets)
     steps = max(1, len(training) // schedule.batch_size)
+    halved = schedule.half_precision and _has_bfloat16()
 
     for number in range(len(history), schedule.epochs):
         started = time.perf_counter()
@@ -93,7 +96,9 @@ def fit(
         total_loss, right = torch.zeros((), device=device), torch.zeros((), device=device)
         for step, rows in enumerate(np.array_split(rng.permutation(len(training)), steps)):
             tiles = torch.from_numpy(to_tensor(training.tiles[rows], wanted)).to(device)
-            outputs = network(schedule.augment(tiles) if schedule.augment else tiles)
+            tiles = schedule.augment(tiles) if schedule.augment else tiles
+            with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+                outputs = network(tiles).float()
             loss = fitted_to.loss(outputs, goals[rows].to(device))
             loss.backward()  # type: ignore[no-untyped-call]
             _step(optimisers, schedule, (number + (step + 0.5) / steps) / schedule.epochs)
@@ -143,6 +148,11 @@ def _outputs(network: nn.Module, tiles: Pixels, wanted: Input) -> Iterator[tuple
     for start in range(0, len(tiles), size):
         rows = slice(start, start + size)
         yield rows, network(torch.from_numpy(to_tensor(tiles[rows], wanted)).to(device)).cpu()
+
+
+def _has_bfloat16() -> bool:
+    # Other CPUs emulate it, more slowly than they compute in float32.
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _set_training(network: nn.Module, schedule: Schedule) -> None:

@@ -17,6 +17,7 @@ SCHEDULE = Schedule(
     smoothing=0,
     anneal=False,
     augment=Jitter(degrees=15, slant=0, shift=0.1, scale=(0.7, 1.1), widening=0),
+    half_precision=True,
 )
 
 

@@ -80,7 +80,9 @@ class DigitRecipe:
             rounds.append(drawn(_maker(material.training), count, own, work / f"training-{done}"))
             on_step("Fitting the deep network")
             rate, saved = 0.004 / 2**done, work / f"deep-{done}.pt"
-            schedule = Schedule(epochs, learning_rate=rate, augment=Jitter(), seed=own)
+            schedule = Schedule(
+                epochs, learning_rate=rate, augment=Jitter(), seed=own, half_precision=True
+            )
             fit_tiles(cascade.deep, rounds[-1], validation, schedule, checkpoint=saved)
         training = joined(rounds)
 

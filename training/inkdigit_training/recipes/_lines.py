@@ -101,7 +101,9 @@ class LineRecipe:
                 model,
                 training,
                 validation,
-                Schedule(epochs, 64, 0.003 / 2**done, augment=_JITTER, seed=own),
+                Schedule(
+                    epochs, 64, 0.003 / 2**done, augment=_JITTER, seed=own, half_precision=True
+                ),
                 wanted=INPUT,
                 objective=WholeLine(),
                 checkpoint=work / f"lines-{done}.pt",
