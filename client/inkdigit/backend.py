@@ -32,4 +32,6 @@ class Backend(Protocol):
     ) -> Future[list[Answer]]:
         """Start on a batch. With `inline`, the work may be done before this returns."""
 
+    def warm_up(self) -> None: ...
+
     def close(self) -> None: ...

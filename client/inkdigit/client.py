@@ -142,6 +142,10 @@ class Client:
         """Describe a model as `read` uses it: the version also covers its line model."""
         return self._backend.model_info(self._name(model), True)
 
+    def warm_up(self) -> None:
+        """Start an embedded client's workers in the background, ahead of a large job."""
+        self._backend.warm_up()
+
     def close(self) -> None:
         self._closed = True
         self._backend.close()

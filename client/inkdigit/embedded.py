@@ -44,5 +44,8 @@ class Embedded:
         task = Task(self._catalog.open(model, question.needs_lines), question)
         return self._pool.submit(task, items, inline=inline)
 
+    def warm_up(self) -> None:
+        self._pool.warm_up()
+
     def close(self) -> None:
         self._pool.close()

@@ -71,6 +71,9 @@ class Remote:
         future.set_result(self._ask(model, question, items))
         return future
 
+    def warm_up(self) -> None:
+        """A server's workers are always running."""
+
     def close(self) -> None:
         self._connection.close()
         self._threads.shutdown(cancel_futures=True)

@@ -2,6 +2,7 @@ import itertools
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from inkdigit import Client, ModelFileError, UsageError
@@ -33,6 +34,16 @@ def test_a_small_job_starts_no_process(monkeypatch):
         assert client.classify_one(DIGITS[4]).value == 4
         assert [result.value for result in client.classify(DIGITS[:1])] == [0]
     assert started == []
+
+
+def test_warming_up_starts_each_worker_once_with_no_work():
+    before = set(psutil.Process().children())
+    with Client(workers=2) as client:
+        client.warm_up()
+        client.warm_up()
+        wait_until(lambda: len(set(psutil.Process().children()) - before) == 2)
+        assert client.classify_one(DIGITS[4]).value == 4
+    assert not set(psutil.Process().children()) - before
 
 
 def test_a_large_job_moves_to_all_the_workers_and_survives_a_crash_there(traps, caplog):

@@ -29,9 +29,11 @@ from inkdigit.versions import pinned
 from inkdigit_engine.result import ModelInfo
 from inkdigit_engine.shell.escaping import escape
 from inkdigit_engine.shell.progress import tracked
+from inkdigit_engine.shell.walk import Found
 from inkdigit_engine.work.questions import Question
 
 _GO_ON = "Run again with --resume for the rest."
+_SURELY_WORTH_WORKERS = 5000
 
 
 class Inquiry(NamedTuple):
@@ -67,7 +69,7 @@ def run(job: Job, client: Client, inquiry: Inquiry) -> None:
 
         sources = Sources(job.paths)
         try:
-            with closing(_find_images(job, sources)) as work, locked(output.path):
+            with closing(_find_images(job, sources, client)) as work, locked(output.path):
                 _write_results(job, inquiry, sources, work, output, note)
                 _say([*describe_counts(tally, model), *describe_skipped(work.skipped())])
         except sqlite3.OperationalError as error:
@@ -160,14 +162,24 @@ def _is_resuming(job: Job, output: Destination) -> bool:
     return bool(old and job.resume)
 
 
-def _find_images(job: Job, sources: Sources) -> Worklist:
+def _find_images(job: Job, sources: Sources, client: Client) -> Worklist:
     with tracked(sources, "Finding images") as found:
-        work = Worklist(found)
+        work = Worklist(found if job.ray else _warming(client, found))
     if not work:
         with closing(work):
             nothing = f"There are no images in {without_secrets(job.paths[0])}."
             raise CommandError(" ".join([nothing, *describe_skipped(work.skipped())]))
     return work
+
+
+def _warming(client: Client, found: Iterable[Found]) -> Iterator[Found]:
+    """Workers start on the other cores while a long list is still being made."""
+    images = 0
+    for each in found:
+        images += not each.skipped
+        if images == _SURELY_WORTH_WORKERS:
+            client.warm_up()
+        yield each
 
 
 def _swapped(model: ModelInfo) -> str:

@@ -1,13 +1,14 @@
-"""Writes lines to a file or to standard output, each as soon as it is known."""
+"""Writes lines to a file or to standard output, as they become known."""
 
 import errno
 import io
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import IO
 
 import click
 
@@ -18,6 +19,8 @@ from inkdigit.cli.output import legible_stdout
 from inkdigit_engine.shell.files import explained, explaining
 
 _KEPT = "With --resume, the finished rows are kept."
+# A system call for every row of a file would cost a tenth of a run on small images.
+_FLUSH_SECONDS = 0.02
 
 
 @contextmanager
@@ -36,16 +39,23 @@ def line_writer(path: Path | None, format: Format, append: bool) -> Iterator[Cal
 @contextmanager
 def _writer(path: Path | None, format: Format, append: bool) -> Iterator[Callable[[str], None]]:
     if path:
+        mode = "a" if append else "w"
         with explaining(path):
-            stream: TextIO = path.open("a" if append else "w", 1, format.file_encoding, newline="")
+            stream: IO[str] = path.open(mode, encoding=format.file_encoding, newline="")
     elif format.for_people or sys.stdout.isatty():
         stream = legible_stdout()
     else:
         stream = legible_stdout(format.file_encoding if _stdout_is_a_file() else "utf-8")
 
+    flushed = 0.0
+
     def write(text: str) -> None:
+        nonlocal flushed
         try:
             stream.write(text)
+            if (now := time.monotonic()) > flushed + _FLUSH_SECONDS:
+                stream.flush()
+                flushed = now
         except OSError as error:
             if not path:
                 # Or Python would try the rest of the buffer at exit, and complain.

@@ -88,6 +88,12 @@ class Pool:
                     self._dispatch()
         return job.future
 
+    def warm_up(self) -> None:
+        """Have a lazy pool start its workers now, without waiting for them."""
+        with self._lock:
+            if not self._closed:
+                self._start_workers()
+
     def close(self) -> None:
         """Cancel what is unfinished, and end the workers."""
         with self._lock:
@@ -115,9 +121,12 @@ class Pool:
         while self._idle and self._waiting:
             self._threads.submit(self._work, self._idle.pop(), self._take())
         if self._unstarted and self._waiting and self._local_seconds > _WORTH_WORKERS_SECONDS:
-            for worker in self._unstarted:
-                self._threads.submit(self._enlist, worker)
-            self._unstarted = []
+            self._start_workers()
+
+    def _start_workers(self) -> None:
+        for worker in self._unstarted:
+            self._threads.submit(self._enlist, worker)
+        self._unstarted = []
 
     def _enlist(self, worker: Worker) -> None:
         try:
