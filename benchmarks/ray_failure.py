@@ -54,7 +54,7 @@ def run_and_kill(cluster: Cluster, folder: Path, output: Path) -> None:
 
 
 @click.command(help=__doc__)
-@click.option("--files", default=100_000, show_default=True)
+@click.option("--files", default=300_000, show_default=True)
 def main(files: int) -> None:
     with tempfile.TemporaryDirectory() as temporary, running_cluster(os.environ) as cluster:
         folder, output = Path(temporary, "images"), Path(temporary, "results.parquet")

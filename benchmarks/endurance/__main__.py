@@ -15,7 +15,7 @@ from benchmarks.endurance import calm, flood, kills, neighbours, volume
 
 def ray(scale: float) -> str:
     """Ray keeps state in its process, so this row has one of its own."""
-    command = [sys.executable, "-m", "benchmarks.ray_failure", f"--files={round(100_000 * scale)}"]
+    command = [sys.executable, "-m", "benchmarks.ray_failure", f"--files={round(300_000 * scale)}"]
     run = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     if run.returncode:
         raise click.ClickException(run.stdout)

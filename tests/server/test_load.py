@@ -1,4 +1,5 @@
 import queue
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -43,6 +44,17 @@ def test_health_answers_while_more_calls_wait_than_the_queue_holds(stub, channel
     assert health.status == health_pb2.HealthCheckResponse.SERVING
     codes = [call.code().name for call in calls]
     assert (codes.count("OK"), codes.count("UNAVAILABLE")) == (MAX_QUEUED_REQUESTS, 10)
+
+
+@linux_only
+def test_a_burst_of_thousands_of_calls_is_answered_or_told_to_retry(server, stub):
+    stub.Classify(request(DIGITS[1]))
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        calls = [stub.Classify.future(request(DIGITS[1])) for _ in range(8000)]
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    assert {call.code().name for call in calls} <= {"OK", "UNAVAILABLE"}
 
 
 def test_a_request_past_its_deadline_leaves_the_queue_and_is_never_run(stub, traps):

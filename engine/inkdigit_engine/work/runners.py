@@ -176,7 +176,7 @@ def _decoder(answer_type: Any) -> msgspec.msgpack.Decoder[list[Any]]:
     return msgspec.msgpack.Decoder(list[answer_type])
 
 
-def _spawn() -> subprocess.Popen[bytes]:
+def _spawn() -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "inkdigit_engine.work.worker_main"],

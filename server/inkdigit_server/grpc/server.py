@@ -19,6 +19,7 @@ from inkdigit_server.service import Service
 from inkdigit_server.settings import Settings
 
 _FLUSH_SECONDS = 2.0
+_MOST_UNSEEN_CALLS = 16_000
 
 
 class GrpcServer:
@@ -69,6 +70,10 @@ def server_options(max_request_bytes: int) -> list[tuple[str, int]]:
         ("grpc.max_allowed_incoming_connections", most_connections().grpc),
         # A connection that says nothing would otherwise hold its place for two minutes.
         ("grpc.server_handshake_timeout_ms", 2 * KEEPALIVE_MS),
+        # Past 1,000 calls that we have not yet looked at, gRPC would say CANCELLED, which callers
+        # don't retry.
+        ("grpc.server.max_pending_requests", _MOST_UNSEEN_CALLS),
+        ("grpc.server.max_pending_requests_hard_limit", _MOST_UNSEEN_CALLS),
         # On by default, which lets a second server silently take half of the connections.
         ("grpc.so_reuseport", 0),
         ("grpc.keepalive_time_ms", KEEPALIVE_MS),
