@@ -10,6 +10,7 @@ from inkdigit_engine.preprocessing.line import line_tile
 from inkdigit_training.ctc import WholeLine
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
 from inkdigit_training.synthesis.glyphs import draw_shape
+from inkdigit_training.synthesis.haste import blended, hastened, hasty
 from inkdigit_training.synthesis.line_scenes import line_picture, random_text
 from inkdigit_training.synthesis.mixture import Ingredient, pictured, synthesise
 from inkdigit_training.synthesis.strokes import render, with_loops, write
@@ -63,6 +64,30 @@ def test_a_loop_goes_round_a_corner_and_leaves_the_ends_alone(seed):
     np.testing.assert_allclose(looped[[0, -1]], plain[[0, -1]])
     # The pen turns the other way, through the rest of a whole turn.
     assert turning(plain) - turning(looped) == pytest.approx(2 * np.pi, abs=0.1)
+
+
+def test_hasty_digits_are_nearly_all_still_legible():
+    rng, digits = np.random.default_rng(0), list("0123456789") * 30
+    sources = {
+        digit: hasty(shapes, [write(shapes[0], rng)])
+        for digit, shapes in latin_shapes.DIGITS.items()
+    }
+    results = Catalog().get("latin").classify([render(sources[d](rng), 3) for d in digits])
+    assert sum(result.label == d for result, d in zip(results, digits, strict=True)) >= 285
+
+
+@pytest.mark.parametrize("stroke", [[(5, 5)], [(5, 5), (5, 5)], [(0, 0), (0, 9)]])
+def test_a_dot_beside_a_stroke_survives_haste(stroke):
+    strokes = [np.array([(0.0, 0), (3, 50), (0, 100)]), np.array(stroke, float)]
+    assert np.abs(hastened(strokes, np.random.default_rng(0))).max() < 1
+
+
+def test_only_paths_that_are_written_alike_are_blended():
+    upright, leaning = np.array([(0.0, 0), (0, 100)]), np.array([(20.0, 0), (0, 100)])
+    [between] = blended([upright], [leaning], 0.5)
+    np.testing.assert_allclose(between[[0, -1]], [(0.05, -0.5), (-0.05, 0.5)])
+    assert blended([upright], [leaning[::-1]], 0.5) is None
+    assert blended([upright], [upright, leaning], 0.5) is None
 
 
 def turning(stroke):

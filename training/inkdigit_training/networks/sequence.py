@@ -1,12 +1,15 @@
 """For lines: convolutions down to one column of features for every four of pixels, then along."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.preprocessing.line import HEIGHT
 from inkdigit_training.networks._layers import convolution
 
 INPUT = Input("line", width=128, height=HEIGHT)
+# The share of the later channels that training hides. It gains about a point on real cheques.
+_DROPPED = 0.08
 
 
 class _Context(nn.Module):
@@ -40,8 +43,12 @@ class Sequence(nn.Module):
 
     def forward(self, tiles: Tensor) -> Tensor:
         """Return logits of shape (tiles, frames, classes)."""
-        logits: Tensor = self.layers(tiles)
-        return logits[:, :, 0].transpose(1, 2)
+        features = tiles
+        for layer in self.layers:
+            features = layer(features)
+            if self.training and isinstance(layer, _Context | nn.Sequential):
+                features = functional.dropout2d(features, _DROPPED)
+        return features[:, :, 0].transpose(1, 2)
 
 
 def _layer(

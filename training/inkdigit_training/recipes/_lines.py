@@ -39,7 +39,7 @@ from inkdigit_training.synthesis.tracing import traced
 _VALIDATION = 5000
 _PRINTED_SHARE = 0.04
 # Slant is a share of the width, which is four times the height.
-_JITTER = Jitter(0, slant=0.04, shift=0.012, scale=(0.93, 1.02), widening=0.02, ripple=0.5)
+_JITTER = Jitter(0, slant=0.05, shift=0.012, scale=(0.92, 1.02), widening=0.02, ripple=0.8)
 
 _Line: TypeAlias = Callable[[Generator], tuple[Pixels, str]]
 

@@ -16,6 +16,7 @@ from inkdigit_training.sources.fonts import fonts_with
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.synthesis import hurried_shapes, latin_shapes, line_writing
 from inkdigit_training.synthesis.glyphs import pick
+from inkdigit_training.synthesis.haste import hasty
 from inkdigit_training.synthesis.printed_lines import FONT_SIZE
 from inkdigit_training.synthesis.strokes import with_loops
 
@@ -44,6 +45,7 @@ def _material(data: Path, fonts: Path) -> Material:
         + [shaped(hurried_shapes.DIGITS[digit])] * 5
         + [_loopy(usual[digit] + hurried_shapes.DIGITS[digit])] * 2
         + [partial(pick, pen[digit])] * 3
+        + [hasty(usual[digit] + hurried_shapes.DIGITS[digit], pen[digit])] * 14
         + [retraced([np.pad(glyph, 4) for glyph in printed[digit]])]
         for digit in _DIGITS
     }
@@ -69,7 +71,7 @@ RECIPE = LineRecipe(
     "Numbers in Western digits",
     _DIGITS,
     _material,
-    (Round(500_000, 3), Round(600_000, 2)),
+    (Round(500_000, 3), Round(600_000, 2), Round(1_000_000, 3)),
     width=24,
     depth=1,
 )

@@ -14,7 +14,7 @@ from inkdigit_training.synthesis.glyphs import between, pick
 from inkdigit_training.synthesis.hand import Levels, smooth_noise
 from inkdigit_training.synthesis.line_writing import Alphabet, random_hand, written
 from inkdigit_training.synthesis.scenes import exposed
-from inkdigit_training.synthesis.strokes import Strokes
+from inkdigit_training.synthesis.strokes import Strokes, spline
 
 LONGEST = 10
 _ZOOM = 3
@@ -73,8 +73,12 @@ def line_picture(text: str, alphabet: Alphabet, width: int, rng: Generator) -> t
             pick([-1, 1], rng) * (ROWS + size[1] * scale) * rng.uniform(0.42, 0.5),
         )
         strokes += [stroke + shift for stroke in strokes[:: pick([1, 2, 3], rng)]]
-    marks = _inked(strokes, shape, pen)
+    nib = pick([0, 0, 0, pen // 2], rng)
+    marks = _inked(strokes, shape, pen - nib // 2, nib)
     marks /= max(float(marks.max()), 1e-3)
+    if hand.joins and (trails := _trails(text, placed, rng)):
+        hairline = max(1, round(pen * rng.uniform(0.4, 1)))
+        marks = np.maximum(marks, _inked(trails, shape, hairline) * rng.uniform(0.35, 1))
     if rng.random() < 0.6:
         marks *= np.clip(
             0.82 + rng.uniform(0.05, 0.2) * smooth_noise(shape, int(rng.integers(4, 16)), rng),
@@ -97,10 +101,26 @@ def photographed(marks: Levels, boxed: Sequence[Strokes], rng: Generator) -> Pix
     return exposed(cv2.GaussianBlur(marks, (0, 0), blur), rng)
 
 
-def _inked(strokes: Strokes, shape: tuple[int, int], pen: int) -> Levels:
+def _trails(text: str, characters: Sequence[Strokes], rng: Generator) -> Strokes:
+    """Return what a pen that is barely lifted leaves on its way from one digit to the next."""
+    trails = []
+    for index, (before, after) in enumerate(pairwise(characters)):
+        start, end = before[-1][-1], after[0][0]
+        if text[index : index + 2].isdecimal() and end[0] > start[0] and rng.random() < 0.4:
+            bend = (start + end) / 2 + rng.normal(0.06, 0.07, 2) * np.hypot(*(end - start))
+            trail = spline(np.array([start, bend, end]))
+            # It may leave the paper half way, or come down there.
+            trails.append(pick([trail, trail, trail[:8], trail[-8:]], rng))
+    return trails
+
+
+def _inked(strokes: Strokes, shape: tuple[int, int], pen: int, nib: int = 0) -> Levels:
+    """A `nib` adds to the width of strokes that run down."""
     canvas = np.zeros((shape[0] * _ZOOM, shape[1] * _ZOOM), np.uint8)
     paths = [(stroke * _ZOOM).astype(np.int32) for stroke in strokes]
     cv2.polylines(canvas, paths, False, (255,), pen)
+    if nib:
+        cv2.dilate(canvas, np.ones((1, nib + 1), np.uint8), canvas)
     return cv2.resize(canvas, shape[::-1], interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
 
 
