@@ -99,7 +99,7 @@ class AsyncClient:
     async def reader_info(self, model: ModelChoice = None) -> ModelInfo:
         return await self._call(partial(self._client.reader_info, model))
 
-    def warm_up(self) -> None:
+    async def warm_up(self) -> None:
         self._client.warm_up()
 
     async def close(self) -> None:

@@ -144,6 +144,7 @@ class Client:
 
     def warm_up(self) -> None:
         """Start an embedded client's workers in the background, ahead of a large job."""
+        self._check_open()
         self._backend.warm_up()
 
     def close(self) -> None:
@@ -156,9 +157,12 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _name(self, model: ModelChoice) -> str:
+    def _check_open(self) -> None:
         if self._closed:
             raise UsageError(CLOSED)
+
+    def _name(self, model: ModelChoice) -> str:
+        self._check_open()
         return os.fspath(model) if model else os.environ.get(MODEL_VARIABLE, "")
 
     def _answer(self, image: ImageInput, model: ModelChoice, question: Question[Answer]) -> Answer:

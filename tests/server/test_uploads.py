@@ -54,7 +54,7 @@ def test_stalled_uploads_beyond_the_limit_are_ended_and_others_are_served(door, 
     calls = [stall() for _ in range(MAX_SLOW_UPLOADS + 3)]
     wait_until(lambda: door.sweep(short_of_memory=False) or sum(c.done() for c in calls) == 3)
     assert labels(InkdigitStub(channel).Classify(request(DIGITS[2]))) == ["2"]
-    assert [call.code().name for call in calls if call.done()] == ["CANCELLED"] * 3
+    assert [call.code().name for call in calls if call.done()] == ["UNAVAILABLE"] * 3
 
 
 @pytest.mark.parametrize("method", [CLASSIFY, CLASSIFY + "Stream"])

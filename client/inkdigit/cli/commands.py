@@ -47,7 +47,7 @@ class Commands(click.Group):
             if not (extra := _extra_with(error.name or "")):
                 raise
             message, status = (
-                f"Error: `inkdigit {ctx.invoked_subcommand}` needs {error.name}. "
+                f"Error: This use of `inkdigit {ctx.invoked_subcommand}` needs {error.name}. "
                 f'In a clone of inkdigit, run: pip install ".[{extra}]"',
                 Exit.WRONG_CALL,
             )

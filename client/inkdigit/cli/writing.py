@@ -4,11 +4,11 @@ import errno
 import io
 import os
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO
+from typing import TextIO
 
 import click
 
@@ -20,7 +20,7 @@ from inkdigit_engine.shell.files import explained, explaining
 
 _KEPT = "With --resume, the finished rows are kept."
 # A system call for every row of a file would cost a tenth of a run on small images.
-_FLUSH_SECONDS = 0.02
+_FLUSH_SECONDS = 0.05
 
 
 @contextmanager
@@ -38,24 +38,19 @@ def line_writer(path: Path | None, format: Format, append: bool) -> Iterator[Cal
 
 @contextmanager
 def _writer(path: Path | None, format: Format, append: bool) -> Iterator[Callable[[str], None]]:
+    in_bursts = False
     if path:
-        mode = "a" if append else "w"
         with explaining(path):
-            stream: IO[str] = path.open(mode, encoding=format.file_encoding, newline="")
+            stream: TextIO = path.open("a" if append else "w", 1, format.file_encoding, newline="")
+        in_bursts = os.path.isfile(stream.fileno())
     elif format.for_people or sys.stdout.isatty():
         stream = legible_stdout()
     else:
         stream = legible_stdout(format.file_encoding if _stdout_is_a_file() else "utf-8")
 
-    flushed = 0.0
-
     def write(text: str) -> None:
-        nonlocal flushed
         try:
             stream.write(text)
-            if (now := time.monotonic()) > flushed + _FLUSH_SECONDS:
-                stream.flush()
-                flushed = now
         except OSError as error:
             if not path:
                 # Or Python would try the rest of the buffer at exit, and complain.
@@ -68,7 +63,8 @@ def _writer(path: Path | None, format: Format, append: bool) -> Iterator[Callabl
     try:
         if not append:
             write(format.header)
-        yield write
+        with _flushed_in_bursts(stream) if in_bursts else nullcontext():
+            yield write
     except BaseException:
         if path:
             with suppress(OSError):
@@ -77,6 +73,28 @@ def _writer(path: Path | None, format: Format, append: bool) -> Iterator[Callabl
     if path:
         with explaining(path, _KEPT):
             stream.close()
+
+
+@contextmanager
+def _flushed_in_bursts(stream: TextIO) -> Iterator[None]:
+    assert isinstance(stream, io.TextIOWrapper)
+    # Lines go straight to the buffer beneath, which unlike this layer is safe from another thread.
+    stream.reconfigure(line_buffering=False, write_through=True)
+    over = threading.Event()
+
+    def flush() -> None:
+        # What can't be written stays in the buffer, and fails a later write or the close.
+        with suppress(OSError):
+            while not over.wait(_FLUSH_SECONDS):
+                stream.buffer.flush()
+
+    flusher = threading.Thread(target=flush, daemon=True)
+    flusher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        flusher.join()
 
 
 def _stdout_is_a_file() -> bool:

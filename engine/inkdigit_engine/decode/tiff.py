@@ -81,6 +81,9 @@ def _read_page(data: bytes, index: int, directory: tags.ImageFileDirectory_v2) -
         raise unusual_samples("TIFF") from error
     with our_limit():
         image.seek(index)
+    if image.mode not in ("P", "PA"):
+        # Before Pillow 13, the first page's palette stays on.
+        image.palette = None
     with libtiff.errors_raised():
         pillow.load_whole(image)
     return pillow.raster_of(image)

@@ -66,7 +66,7 @@ class Conversation:
         self._advance()
 
     def refuse(self, error: Exception) -> None:
-        """End the call without reading from it."""
+        """End the call without reading any more from it."""
         self._fail(error)
         self._advance()
 

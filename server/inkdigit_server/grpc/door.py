@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from functools import partial
 
 import grpc
 
@@ -29,6 +30,7 @@ class Door:
         # The round in which each call last made progress.
         self._uploads: dict[Call, int] = {}
         self._streams: dict[Call, int] = {}
+        self._uploaders: dict[Call, Conversation] = {}
 
     def admit(self, call: Call) -> None:
         method = self._methods.get(call.method)
@@ -51,7 +53,10 @@ class Door:
         except (UnauthenticatedError, UnavailableError) as error:
             conversation.refuse(error)
         else:
-            (self._streams if method.streams else self._uploads)[call] = self._round
+            if method.streams:
+                self._streams[call] = self._round
+            else:
+                self._uploads[call], self._uploaders[call] = self._round, conversation
             conversation.start()
 
     def heard(self, call: Call, method: Method) -> None:
@@ -60,10 +65,11 @@ class Door:
             # A stream may be open for days, and must not outlive its token.
             self._check_token(call)
         else:
-            self._uploads.pop(call, None)
+            self.over(call)
 
     def over(self, call: Call) -> None:
         self._uploads.pop(call, None)
+        self._uploaders.pop(call, None)
         self._streams.pop(call, None)
 
     def refused(self, origin: Origin, error: BaseException) -> None:
@@ -72,7 +78,7 @@ class Door:
     def sweep(self, short_of_memory: bool) -> None:
         """End the longest-stalled uploads beyond the limit, or all stalled calls to free memory.
 
-        Their callers see CANCELLED, and retry. Safe from another thread.
+        Safe from another thread.
         """
         stalled = self._stalled(self._uploads)
         if short_of_memory:
@@ -81,10 +87,18 @@ class Door:
             stalled = stalled[:-MAX_SLOW_UPLOADS]
         self._round += 1
         for call in stalled:
-            call.cancel()
+            if short_of_memory:
+                # A status might wait behind responses that nobody reads, and free nothing.
+                call.cancel()
+            else:
+                call.soon(partial(self._turn_away, call))
         if stalled:
             reason = "memory is short" if short_of_memory else "there are too many"
             log.warning("Ended %d slow uploads, because %s.", len(stalled), reason)
+
+    def _turn_away(self, call: Call) -> None:
+        if conversation := self._uploaders.pop(call, None):
+            conversation.refuse(UnavailableError("The server is busy: too many slow uploads."))
 
     def _stalled(self, calls: dict[Call, int]) -> list[Call]:
         return [call for call, last in calls.copy().items() if last < self._round]

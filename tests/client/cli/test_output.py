@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from inkdigit.cli.formats.csv import Csv
 from inkdigit.cli.locking import locked
+from inkdigit.cli.rows import DIGITS
+from inkdigit.cli.writing import line_writer
 from tests.client.cli.running import (
     COMMAND,
     inkdigit,
@@ -17,6 +20,7 @@ from tests.client.cli.running import (
     write_model,
 )
 from tests.drawing import draw_digit, encode
+from tests.serving import wait_until
 
 
 def test_output_that_holds_results_is_refused_and_untouched(photos):
@@ -60,6 +64,14 @@ def test_output_locked_by_excel_names_the_cause(photos, monkeypatch, flag):
     monkeypatch.setattr(Path, "open", locked)
     error = inkdigit("classify", "photos", "-o", "out.csv", flag, status=2).stderr
     assert "out.csv can't be written: Permission denied. If a program such as Excel" in error
+
+
+def test_rows_reach_the_file_while_the_run_waits_for_more(tmp_path):
+    path = tmp_path / "out.csv"
+    with line_writer(path, Csv(DIGITS), append=True) as write:
+        write("one\n")
+        write("two\n")
+        wait_until(lambda: path.read_text("utf-8-sig") == "one\ntwo\n")
 
 
 def test_reader_that_stops_early_ends_the_run_quietly(photos):

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, TiffImagePlugin
 
 from inkdigit_engine.decode import decode
+from inkdigit_engine.decode.pipeline import decode_pages
 from inkdigit_engine.result import Cause
 from tests.drawing import encode
 from tests.engine.decode.files import (
@@ -105,6 +106,12 @@ def test_several_pages_are_refused_with_their_count(kind):
     failure = refusal(encode(RGB, kind, save_all=True, append_images=[RGB, RGB]))
     assert failure.cause == Cause.UNSUPPORTED
     assert f"{kind} file has 3 pages" in failure.message
+
+
+def test_tiff_page_in_colour_is_read_after_one_with_a_palette():
+    data = encode(RGB.convert("P"), "TIFF", save_all=True, append_images=[RGB])
+    _, second = decode_pages(data, 1024)
+    np.testing.assert_array_equal(second.pixels, decode(encode(RGB)).pixels)
 
 
 def test_heic_of_several_images_is_refused():
