@@ -109,7 +109,7 @@ def test_several_pages_are_refused_with_their_count(kind):
 
 
 def test_tiff_page_in_colour_is_read_after_one_with_a_palette():
-    data = encode(RGB.convert("P"), "TIFF", save_all=True, append_images=[RGB])
+    data = encode(RGB.convert("P"), "TIFF", save_all=True, append_images=[RGB.copy()])
     _, second = decode_pages(data, 1024)
     np.testing.assert_array_equal(second.pixels, decode(encode(RGB)).pixels)
 
