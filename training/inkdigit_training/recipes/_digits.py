@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from scipy.special import logit
-from torch import nn
 
 from inkdigit_engine.decision import softmax
 from inkdigit_engine.model_file import Input, ModelSpec, Network, Output, Source
@@ -84,9 +83,7 @@ class DigitRecipe:
             schedule = Schedule(
                 epochs, learning_rate=rate, augment=Jitter(), seed=own, half_precision=True
             )
-            fit_tiles(
-                _with_dropout(cascade.deep), rounds[-1], validation, schedule, checkpoint=saved
-            )
+            fit_tiles(cascade.deep, rounds[-1], validation, schedule, checkpoint=saved)
         training = joined(rounds)
 
         # Taught by the deep network, the quick one doubts the same tiles, and so passes them on.
@@ -141,18 +138,6 @@ class DigitRecipe:
         )
         export(cascade, spec, validation.tiles, output)
         return spec
-
-
-def _with_dropout(network: nn.Module) -> nn.Module:
-    """Return the same layers with dropout between them, which fine-tuning must not inherit."""
-    layers, convolutions = nn.Sequential(), 0
-    for layer in network.children():
-        if isinstance(layer, nn.Conv2d | nn.Flatten):
-            if convolutions >= 3:
-                layers.append(nn.Dropout2d(0.08))
-            convolutions += 1
-        layers.append(layer)
-    return layers
 
 
 def _maker(ingredients: Sequence[Ingredient]) -> Callable[[int, np.random.Generator], Examples]:

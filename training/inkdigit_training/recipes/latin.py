@@ -1,6 +1,5 @@
 """`latin`: the Western digits."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +15,7 @@ from inkdigit_training.recipes._shards import Round
 from inkdigit_training.sources.idx import read_idx_split
 from inkdigit_training.sources.uci import read_optdigits
 from inkdigit_training.synthesis import burmese_shapes, hurried_shapes, latin_shapes
-from inkdigit_training.synthesis.glyphs import (
-    Draw,
-    draw_image,
-    draw_path,
-    draw_shape,
-    draw_trajectory,
-)
-from inkdigit_training.synthesis.haste import hasty
+from inkdigit_training.synthesis.glyphs import Draw, draw_image, draw_shape, draw_trajectory
 from inkdigit_training.synthesis.mixture import Ingredient, as_page, pictured, untouched
 
 LABELS = tuple("0123456789")
@@ -55,13 +47,6 @@ def _material(data: Path, fonts: Path) -> Material:
         return spread({name: untouched(images) for name, images in groups.items()}, weight, LABELS)
 
     traced = each(draw_trajectory, pen_kept)
-    hurried = _hurried()
-    hastened: dict[str, Draw] = {
-        digit: partial(
-            draw_path, hasty(latin_shapes.DIGITS[digit] + hurried[digit], pen_kept[digit])
-        )
-        for digit in LABELS
-    }
     redrawn = from_images(mnist)
     shapes = {digit: burmese_shapes.DIGITS[digit] for digit in _FOREIGN}
     burmese = material.read_folders(data / "bhdd-sample")
@@ -76,8 +61,7 @@ def _material(data: Path, fonts: Path) -> Material:
         *written(redrawn, 25, variety=0.75),
         *written(traced, 11),
         *written(each(draw_shape, latin_shapes.DIGITS), 10),
-        *written(each(draw_shape, hurried), 4),
-        *written(hastened, 12, variety=0.7),
+        *written(each(draw_shape, _hurried()), 4),
         *written(each(draw_image, material.read_fonts(fonts, "".join(LABELS))), 3.5),
         *as_they_are(crops, 2.5),
         *written(from_images(crops), 4),

@@ -32,10 +32,6 @@ def draw_trajectory(trajectories: Sequence[Strokes], rng: Generator) -> Pixels:
     return render(pick(trajectories, rng), pen_width(rng))
 
 
-def draw_path(path: Callable[[Generator], Strokes], rng: Generator) -> Pixels:
-    return render(path(rng), pen_width(rng))
-
-
 def draw_image(inks: Sequence[Pixels], rng: Generator) -> Pixels:
     """Return one of the cropped ink images, as it is or traced with another pen."""
     glyph = on_canvas(pick(inks, rng))
