@@ -60,7 +60,7 @@ def test_the_other_script_is_rarely_sure(scored, shared_data, model, name):
 
 @pytest.mark.parametrize(
     ("model", "name", "least"),
-    [("latin", "cheques", 0.87), ("latin", "latin-numbers", 1), ("burmese", "burmese-rows", 0.93)],
+    [("latin", "cheques", 0.9), ("latin", "latin-numbers", 1), ("burmese", "burmese-rows", 0.93)],
 )
 def test_whole_numbers_are_read(shared_data, model, name, least):
     result = score(inkdigit()(model, True), real(shared_data, name))
