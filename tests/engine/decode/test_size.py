@@ -74,6 +74,7 @@ def test_pillows_own_pixel_limit_is_neither_used_nor_changed(monkeypatch, form):
     usual = decode(EVERY_FORM[form]).pixels
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert np.array_equal(decode(EVERY_FORM[form]).pixels, usual)
+    assert Image.MAX_IMAGE_PIXELS == 100
     with pytest.raises(Image.DecompressionBombError):
         Image.open(io.BytesIO(EVERY_FORM["bmp"]))
 

@@ -183,7 +183,7 @@ def test_explanation_opens_with_its_pictures_and_styles_and_gives_the_focus_back
     expect(frame.locator("h1")).to_have_text("4 sure")
     expect(frame.locator("header")).to_contain_text(MARKUP)
     expect(frame.locator("header")).to_have_css("border-left-width", "6px")
-    expect(frame.locator(".bar").first).to_have_css("--share", re.compile(r"^(9\d|100)\."))
+    expect(frame.locator(".bar").first).to_have_css("--share", re.compile(r"^(9[89]|100)\."))
     expect(frame.locator("img").first).not_to_have_js_property("naturalWidth", 0)
     frame.locator("h1").click()
     page.keyboard.press("Escape")
