@@ -20,9 +20,9 @@ from torch.utils.data import DataLoader, Dataset
 
 from benchmarks.choosing import chosen
 from benchmarks.peers.images import DATA_OPTION
+from inkdigit_training.courses import USUAL_SCHEDULE
 from inkdigit_training.examples import Examples
 from inkdigit_training.fitting import Schedule, fit, predict
-from inkdigit_training.jitter import Jitter
 from inkdigit_training.networks import bhdr
 from inkdigit_training.sources.idx import read_idx_split
 
@@ -71,9 +71,7 @@ def fitted(schedule: Schedule) -> Callable[..., None]:
 WAYS = {
     "plain": plain,
     "same-schedule": fitted(replace(bhdr.SCHEDULE, epochs=_MOST_EPOCHS)),
-    "our-schedule": fitted(
-        Schedule(2, 128, smoothing=0.002, augment=Jitter(), half_precision=True)
-    ),
+    "our-schedule": fitted(replace(USUAL_SCHEDULE, epochs=2)),
 }
 
 

@@ -8,8 +8,9 @@ from inkdigit_engine.catalog import Catalog
 from inkdigit_engine.model_file import Input
 from inkdigit_engine.preprocessing.line import line_tile
 from inkdigit_training.ctc import WholeLine
+from inkdigit_training.recipes._lines import shaped
 from inkdigit_training.synthesis import burmese_shapes, latin_shapes
-from inkdigit_training.synthesis.glyphs import draw_shape
+from inkdigit_training.synthesis.glyphs import draw_shape, pick
 from inkdigit_training.synthesis.haste import blended, hastened, hasty
 from inkdigit_training.synthesis.line_scenes import line_picture, random_text
 from inkdigit_training.synthesis.mixture import Ingredient, pictured, synthesise
@@ -69,7 +70,7 @@ def test_a_loop_goes_round_a_corner_and_leaves_the_ends_alone(seed):
 def test_hasty_digits_are_nearly_all_still_legible():
     rng, digits = np.random.default_rng(0), list("0123456789") * 30
     sources = {
-        digit: hasty(shapes, [write(shapes[0], rng)])
+        digit: hasty(shaped(shapes), partial(pick, [write(shapes[0], rng)]))
         for digit, shapes in latin_shapes.DIGITS.items()
     }
     results = Catalog().get("latin").classify([render(sources[d](rng), 3) for d in digits])

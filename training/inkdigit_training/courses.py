@@ -1,6 +1,6 @@
 """What a student is taught from some examples, and at what pace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +15,8 @@ from inkdigit_training.lessons import repeated, varied
 from inkdigit_training.networks.cascade import Cascade
 from inkdigit_training.rehearsal import rehearsal
 from inkdigit_training.students import Student, can_be_redrawn
+
+USUAL_SCHEDULE = Schedule(4, 128, smoothing=0.002, augment=Jitter(), half_precision=True)
 
 _TILES_A_LABEL = 900
 _LEAST_TILES = 4000
@@ -47,8 +49,7 @@ def schedule_for(student: Student) -> Schedule:
     if student.teacher is None:
         # A network of the user's may not bear half precision.
         ours = student.spec.network is not None
-        usual = Schedule(4, 128, smoothing=0.002, augment=Jitter(), half_precision=ours)
-        return student.schedule or usual
+        return student.schedule or replace(USUAL_SCHEDULE, half_precision=ours)
     # No jitter: the logits to aim for are those of the tiles as they are.
     return Schedule(
         epochs=4 if student.added else 2,

@@ -85,7 +85,8 @@ def fit(
     targets = torch.from_numpy(training.targets)
     goals = targets if soft_targets is None else torch.from_numpy(soft_targets)
     steps = max(1, len(training) // schedule.batch_size)
-    halved = schedule.half_precision and _has_bfloat16()
+    # Other CPUs emulate bfloat16, more slowly than they compute in float32.
+    halved = schedule.half_precision and torch.cpu._is_avx512_bf16_supported()
 
     for number in range(len(history), schedule.epochs):
         started = time.perf_counter()
@@ -148,11 +149,6 @@ def _outputs(network: nn.Module, tiles: Pixels, wanted: Input) -> Iterator[tuple
     for start in range(0, len(tiles), size):
         rows = slice(start, start + size)
         yield rows, network(torch.from_numpy(to_tensor(tiles[rows], wanted)).to(device)).cpu()
-
-
-def _has_bfloat16() -> bool:
-    # Other CPUs emulate it, more slowly than they compute in float32.
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _set_training(network: nn.Module, schedule: Schedule) -> None:

@@ -1,8 +1,7 @@
 """Stands before every gRPC method: checks the token, and minds messages that are slow to arrive."""
 
 import logging
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
 
 import grpc
 
@@ -81,24 +80,26 @@ class Door:
         Safe from another thread.
         """
         stalled = self._stalled(self._uploads)
+        end: Callable[[Call], None]
         if short_of_memory:
+            # A status might wait behind responses that nobody reads, and free nothing.
+            end, reason = Call.cancel, "memory is short"
             stalled += self._stalled(self._streams)
         else:
+            end, reason = self._turn_away, "there are too many"
             stalled = stalled[:-MAX_SLOW_UPLOADS]
         self._round += 1
         for call in stalled:
-            if short_of_memory:
-                # A status might wait behind responses that nobody reads, and free nothing.
-                call.cancel()
-            else:
-                call.soon(partial(self._turn_away, call))
+            end(call)
         if stalled:
-            reason = "memory is short" if short_of_memory else "there are too many"
             log.warning("Ended %d slow uploads, because %s.", len(stalled), reason)
 
     def _turn_away(self, call: Call) -> None:
-        if conversation := self._uploaders.pop(call, None):
-            conversation.refuse(UnavailableError("The server is busy: too many slow uploads."))
+        def refuse() -> None:
+            if conversation := self._uploaders.pop(call, None):
+                conversation.refuse(UnavailableError("The server is busy: too many slow uploads."))
+
+        call.soon(refuse)
 
     def _stalled(self, calls: dict[Call, int]) -> list[Call]:
         return [call for call, last in calls.copy().items() if last < self._round]

@@ -45,7 +45,8 @@ def _material(data: Path, fonts: Path) -> Material:
         + [shaped(hurried_shapes.DIGITS[digit])] * 5
         + [_loopy(usual[digit] + hurried_shapes.DIGITS[digit])] * 2
         + [partial(pick, pen[digit])] * 3
-        + [hasty(usual[digit] + hurried_shapes.DIGITS[digit], pen[digit])] * 14
+        + [hasty(shaped(usual[digit] + hurried_shapes.DIGITS[digit]), partial(pick, pen[digit]))]
+        * 14
         + [retraced([np.pad(glyph, 4) for glyph in printed[digit]])]
         for digit in _DIGITS
     }

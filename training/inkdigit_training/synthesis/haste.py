@@ -4,13 +4,12 @@ A warp of the picture moves strokes that cross together. These changes follow th
 loops open and close, cusps become loops, and ends fall short or run on.
 """
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 from numpy.random import Generator
 
 from inkdigit_training.synthesis.glyphs import pick
-from inkdigit_training.synthesis.strokes import Points, Strokes, with_flicks, write
+from inkdigit_training.synthesis.line_writing import Path
+from inkdigit_training.synthesis.strokes import Points, Strokes
 
 _STEPS = 40
 _TIMES = np.linspace(0, 1, _STEPS)
@@ -18,19 +17,12 @@ _TIMES = np.linspace(0, 1, _STEPS)
 _ALIKE = 0.2
 
 
-def hasty(shapes: Sequence[str], real: Sequence[Strokes]) -> Callable[[Generator], Strokes]:
+def hasty(*sources: Path) -> Path:
     """Return a source of hastened paths. Where two that it draws are alike, it mixes them."""
 
-    def plain(rng: Generator) -> Strokes:
-        return (
-            pick(real, rng)
-            if rng.random() < 0.5
-            else with_flicks(write(pick(shapes, rng), rng), rng)
-        )
-
     def path(rng: Generator) -> Strokes:
-        one = plain(rng)
-        return hastened(blended(one, plain(rng), rng.uniform(-0.4, 0.6)) or one, rng)
+        one, other = pick(sources, rng)(rng), pick(sources, rng)(rng)
+        return hastened(blended(one, other, rng.uniform(-0.4, 0.6)) or one, rng)
 
     return path
 
